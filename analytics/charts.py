@@ -1,0 +1,87 @@
+"""Plotly figures. A trace's `meta` names its colour, which the page takes from its own theme."""
+
+from collections.abc import Callable, Mapping
+from datetime import datetime
+from typing import Any
+
+import plotly.graph_objects as go
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from analytics.flags import MIN_SUCCESS
+from analytics.rollups.tally import Tally
+from skills.calls.models import Status
+
+Series = Mapping[datetime, Tally]
+# The address of the calls behind a point, given the start of its slot and a status filter.
+Link = Callable[[datetime, str], str]
+
+
+def volume(series: Series, link: Link) -> dict[str, Any]:
+    groups: list[tuple[str, str, str, Callable[[Tally], int]]] = [
+        (_("Succeeded"), "accent", "succeeded", lambda t: t.succeeded),
+        (_("Failed"), "bad", "failures", lambda t: t.failures),
+        (_("Invalid arguments"), "warn", Status.INVALID_PARAMS, lambda t: t.counts[Status.INVALID_PARAMS]),
+        (_("Refused"), "faint", Status.REFUSED, lambda t: t.counts[Status.REFUSED]),
+    ]
+    bars = [
+        go.Bar(name=name, meta=colour, y=[count(t) for t in series.values()], **_points(series, link, status))
+        for name, colour, status, count in groups
+        if any(map(count, series.values()))
+    ]
+    return _figure(bars, {"tickformat": "~s"}, barmode="stack")
+
+
+def success(lines: Mapping[str, tuple[Series, Link]]) -> dict[str, Any]:
+    traces = [
+        go.Scatter(
+            name=name,
+            meta=colour,
+            mode="lines+markers",
+            y=[tally.success_rate for tally in series.values()],
+            text=[_("%(good)d of %(all)d") % {"good": t.succeeded, "all": t.ran} for t in series.values()],
+            hovertemplate="%{y:.1%} (%{text})",
+            **_points(series, link, "failures"),
+        )
+        for colour, (name, (series, link)) in zip(("accent", "second"), lines.items(), strict=False)
+    ]
+    threshold = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": MIN_SUCCESS, "y1": MIN_SUCCESS}
+    line = {"dash": "dot", "width": 1, "color": "#8b93a1"}
+    return _figure(traces, {"tickformat": ".0%", "range": [-0.04, 1.04]}, shapes=[{**threshold, "line": line}])
+
+
+def latency(lines: Mapping[str, tuple[Series, Link]]) -> dict[str, Any]:
+    traces = [
+        go.Scatter(
+            name=f"{name} {label}" if len(lines) > 1 else label,
+            meta=colour,
+            mode="lines+markers",
+            line={"dash": dash},
+            y=[tally.percentile(share) for tally in series.values()],
+            hovertemplate="%{y:,.0f} ms",
+            **_points(series, link, ""),
+        )
+        for colour, (name, (series, link)) in zip(("accent", "second"), lines.items(), strict=False)
+        for label, share, dash in (("p50", 0.5, "solid"), ("p95", 0.95, "dot"))
+    ]
+    return _figure(traces, {"ticksuffix": " ms", "rangemode": "tozero"})
+
+
+def _points(series: Series, link: Link, status: str) -> dict[str, list[str]]:
+    # Plotly has no time zones, so it gets the viewer's wall clock.
+    return {
+        "x": [f"{timezone.localtime(start):%Y-%m-%d %H:%M}" for start in series],
+        "customdata": [link(start, status) for start in series],
+    }
+
+
+def _figure(traces: list[Any], yaxis: dict[str, Any], **layout: Any) -> dict[str, Any]:
+    layout |= {
+        "margin": {"l": 8, "r": 8, "t": 8, "b": 8},
+        "hovermode": "x unified",
+        "showlegend": True,
+        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "normal"},
+        "xaxis": {"type": "date", "showgrid": False, "automargin": True, "fixedrange": True},
+        "yaxis": {"automargin": True, "fixedrange": True, "zeroline": False, **yaxis},
+    }
+    return {"data": [trace.to_plotly_json() for trace in traces], "layout": layout}

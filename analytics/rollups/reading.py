@@ -1,0 +1,86 @@
+"""Figures from the rollups. No query here touches the call log."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from django.db.models import Max, Q, Sum
+from django.utils import timezone
+
+from analytics.models import Rollup
+from analytics.rollups.tally import COLUMNS, STATUSES, Tally
+
+HOUR, DAY = timedelta(hours=1), timedelta(days=1)
+Scope, Grain = Rollup.Scope, Rollup.Grain
+
+
+@dataclass(frozen=True)
+class Period:
+    """Whole UTC hours, from `start` up to but without `end`."""
+
+    start: datetime
+    end: datetime
+
+    @classmethod
+    def covering(cls, first: datetime, last: datetime) -> "Period":
+        start, end = (at.astimezone(UTC).replace(minute=0, second=0, microsecond=0) for at in (first, last))
+        return cls(start, end + HOUR)
+
+    @classmethod
+    def last(cls, days: int) -> "Period":
+        now = timezone.now()
+        return cls.covering(now - days * DAY, now)
+
+    @property
+    def step(self) -> timedelta:
+        return HOUR if self.end - self.start <= 3 * DAY + HOUR else DAY
+
+    def rows(self, scope: str) -> Q:
+        """Days where whole ones fit, and hours at the edges."""
+        first_day = min((self.start + DAY - HOUR).replace(hour=0), self.end)
+        last_day = max(self.end.replace(hour=0), first_day)
+        return (
+            Q(scope=scope, grain=Grain.HOUR, start__gte=self.start, start__lt=first_day)
+            | Q(scope=scope, grain=Grain.DAY, start__gte=first_day, start__lt=last_day)
+            | Q(scope=scope, grain=Grain.HOUR, start__gte=last_day, start__lt=self.end)
+        )
+
+
+def _rows(scope: str, period: Period | None) -> Q:
+    return period.rows(scope) if period else Q(scope=scope, grain=Grain.EVER)
+
+
+def tallies(scope: str, keys: Iterable[int], period: Period | None = None) -> dict[int, Tally]:
+    """Full figures for a few keys, over a period or over all time."""
+    found = {key: Tally() for key in keys}
+    for row in Rollup.objects.filter(_rows(scope, period), key__in=found).values("key", *COLUMNS):
+        found[row["key"]].add_row(row)
+    return found
+
+
+def tally(scope: str, key: int, period: Period | None = None) -> Tally:
+    return tallies(scope, [key], period)[key]
+
+
+def counts(scope: str, period: Period | None = None) -> dict[int, Tally]:
+    """Figures for every key, summed in the database and so without latency."""
+    found: dict[int, Tally] = defaultdict(Tally)
+    sums = (*(Sum(status) for status in STATUSES), Max("last_call_at"))
+    for key, *values in Rollup.objects.filter(_rows(scope, period)).values_list("key").annotate(*sums):
+        found[key].add_row(dict(zip((*STATUSES, "last_call_at"), values, strict=True)))
+    return found
+
+
+def series(scope: str, key: int, period: Period) -> dict[datetime, Tally]:
+    """A tally for each hour or each day of the viewer's zone, empty ones included."""
+
+    def slot(hour: datetime) -> datetime:
+        # Kept in UTC, where the hour that a clock change repeats stays two hours.
+        return hour if period.step == HOUR else timezone.localtime(hour).replace(hour=0, minute=0).astimezone(UTC)
+
+    slots = {slot(period.start + n * HOUR): Tally() for n in range((period.end - period.start) // HOUR)}
+    rows = Rollup.objects.filter(scope=scope, key=key, grain=Grain.HOUR, start__gte=period.start, start__lt=period.end)
+    for row in rows.values("start", *COLUMNS):
+        slots[slot(row["start"])].add_row(row)
+    return slots

@@ -1,0 +1,81 @@
+"""Counts of calls that can be added together, and the figures that follow from them."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from skills.calls.models import RAN, SUCCEEDED, Status
+
+STATUSES = tuple(status for status in Status.values if status != Status.PENDING)
+COLUMNS = (*STATUSES, "latency", "last_call_at")
+
+# Eight buckets to a doubling keep a percentile within 4.5% of the true value.
+_BUCKETS_PER_DOUBLING = 8
+_FASTEST_MS = 0.25
+
+
+@dataclass
+class Tally:
+    counts: Counter[str] = field(default_factory=Counter)
+    latency: Counter[str] = field(default_factory=Counter)
+    last_call_at: datetime | None = None
+
+    def add_call(self, at: datetime, status: str, latency_ms: float | None) -> None:
+        self.counts[status] += 1
+        if status in RAN and latency_ms is not None:
+            self.latency[str(round(math.log2(max(latency_ms, _FASTEST_MS)) * _BUCKETS_PER_DOUBLING))] += 1
+        # Being refused is not being used.
+        if status != Status.REFUSED:
+            self._saw(at)
+
+    def add_row(self, row: dict[str, Any]) -> None:
+        for status in STATUSES:
+            self.counts[status] += int(row[status])
+        self.latency.update(row.get("latency"))
+        self._saw(row["last_call_at"])
+
+    def as_row(self) -> dict[str, Any]:
+        counts = {status: self.counts[status] for status in STATUSES}
+        return {**counts, "latency": dict(self.latency), "last_call_at": self.last_call_at}
+
+    def _saw(self, at: datetime | None) -> None:
+        if at and (self.last_call_at is None or at > self.last_call_at):
+            self.last_call_at = at
+
+    @property
+    def total(self) -> int:
+        return self.counts.total()
+
+    @property
+    def ran(self) -> int:
+        return sum(self.counts[status] for status in RAN)
+
+    @property
+    def succeeded(self) -> int:
+        return sum(self.counts[status] for status in SUCCEEDED)
+
+    @property
+    def failures(self) -> int:
+        return self.ran - self.succeeded
+
+    @property
+    def success_rate(self) -> float | None:
+        return self.succeeded / self.ran if self.ran else None
+
+    @property
+    def p50(self) -> float | None:
+        return self.percentile(0.5)
+
+    @property
+    def p95(self) -> float | None:
+        return self.percentile(0.95)
+
+    def percentile(self, share: float) -> float | None:
+        remaining = share * self.latency.total()
+        for bucket in sorted(self.latency, key=int):
+            remaining -= self.latency[bucket]
+            if remaining <= 0:
+                return 2 ** (int(bucket) / _BUCKETS_PER_DOUBLING)
+        return None

@@ -1,0 +1,63 @@
+"""The front door. Calls and health checks are answered on the event loop, and the rest by Django."""
+
+import re
+from tempfile import SpooledTemporaryFile
+from typing import Any
+
+from a2wsgi import WSGIMiddleware
+from django.conf import settings
+from django.core.wsgi import get_wsgi_application
+
+from console import gateway
+from console.api import invoke
+from console.runtime import health
+from console.wire import Receive, Scope, Send, header, send_error, send_json
+
+# Under Django's own ASGI handler each request gets a new thread, and so a new database connection.
+_django: Any = WSGIMiddleware(get_wsgi_application(), workers=16)  # type: ignore[arg-type]
+_INVOKE = re.compile(r"/api/v1/skills/([^/]+)/invoke")
+_UPLOADS = re.compile(r"/api/v1/imports|/import")
+_CHUNK = 256 * 1024
+
+
+async def application(scope: Scope, receive: Receive, send: Send) -> None:
+    if scope["type"] == "lifespan":
+        await receive()
+        gateway.start_listening()
+        await send({"type": "lifespan.startup.complete"})
+        await receive()
+        return await send({"type": "lifespan.shutdown.complete"})
+
+    path = scope["path"]
+    if path == "/healthz":
+        checks = await gateway.in_thread(health.checks)
+        return await send_json(send, 200 if all(checks.values()) else 503, checks)
+    if "\x00" in path or b"%00" in scope["query_string"] or not scope["query_string"].isascii():
+        return await send_error(send, 400, "The address holds a NUL or an unescaped character.")
+
+    # The body is read here, so that a slow sender cannot hold one of Django's threads.
+    limit = settings.MAX_UPLOAD_BYTES if _UPLOADS.fullmatch(path) else settings.MAX_BODY_BYTES
+    with SpooledTemporaryFile(settings.MAX_BODY_BYTES) as body:
+        more = int(header(scope, b"content-length") or 0) <= limit
+        while more and body.tell() <= limit:
+            message = await receive()
+            if message["type"] == "http.disconnect":
+                return None
+            body.write(message.get("body", b""))
+            if not message.get("more_body") and body.tell() <= limit:
+                return await _dispatch(scope, body, send)
+        return await send_error(send, 413, f"The request is larger than {limit >> 20} MiB.")
+
+
+async def _dispatch(scope: Scope, body: SpooledTemporaryFile[bytes], send: Send) -> None:
+    size = body.tell()
+    body.seek(0)
+    if match := _INVOKE.fullmatch(scope["path"]):
+        return await invoke.handle(scope, match[1], body.read(), send)
+
+    async def replay() -> dict[str, Any]:
+        return {"type": "http.request", "body": body.read(_CHUNK), "more_body": body.tell() < size}
+
+    # WSGI reads a chunked body only if it is told the length. It also confuses _ and - in header names.
+    headers = [(name, value) for name, value in scope["headers"] if name != b"content-length" and b"_" not in name]
+    return await _django({**scope, "headers": [*headers, (b"content-length", b"%d" % size)]}, replay, send)

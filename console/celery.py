@@ -1,0 +1,40 @@
+"""The Celery app. A message carries only a call's id, and may be lost or repeated."""
+
+import logging
+
+from celery import Celery
+from django.conf import settings
+from kombu.exceptions import OperationalError
+
+logger = logging.getLogger(__name__)
+
+CALLS, JOBS = "calls", "jobs"
+RUN_CALL, RUN_JOB = "skillyard.run_call", "skillyard.run_job"
+
+# No Django fix-up: it would reopen the database around every task.
+app = Celery("skillyard", fixups=[])
+app.conf.update(
+    task_default_queue=CALLS,
+    task_ignore_result=True,
+    worker_enable_remote_control=False,
+    worker_hijack_root_logger=False,
+    worker_redirect_stdouts=False,
+    worker_prefetch_multiplier=2,
+    broker_connection_retry_on_startup=True,
+    broker_connection_max_retries=None,
+    task_publish_retry_policy={"max_retries": 1, "interval_start": 0},
+)
+if settings.REDIS_URL:
+    app.conf.broker_url = settings.REDIS_URL
+    app.conf.broker_transport_options = {"global_keyprefix": "skillyard:", "socket_connect_timeout": 2}
+else:
+    app.conf.broker_url = "folder://"
+    app.conf.broker_transport = "console.runtime.broker:Transport"
+    app.conf.broker_transport_options = {"folder": str(settings.DATA_DIR / "broker")}
+
+
+def enqueue(call_id: str) -> None:
+    try:
+        app.send_task(RUN_CALL, (call_id,), queue=CALLS, ignore_result=True)
+    except (OperationalError, OSError) as error:
+        logger.warning("Call %s waits for the sweep, because the broker is down: %s", call_id, error)

@@ -1,0 +1,32 @@
+"""The `skillyard` program."""
+
+import os
+import sys
+
+from console import __version__
+
+USAGE = """\
+Usage: skillyard COMMAND [options]
+
+  serve       Run the console, the gateway and their workers
+  createkey   Print a new API key for a person or an agent
+  invite      Print a one-time link with which a person sets a password
+  import      Import skills from files, as drafts
+
+Add --help to a command for its options. Django's own commands work too.
+"""
+
+
+def main() -> None:
+    words = sys.argv[1:]
+    if words in ([], ["-h"], ["--help"], ["help"]):
+        print(USAGE, end="")
+    elif words == ["--version"]:
+        print(__version__)
+    else:
+        from django.core.management import execute_from_command_line
+
+        os.environ["DJANGO_SETTINGS_MODULE"] = "console.settings"
+        # The database holds password hashes and payloads, so new files are for this user alone.
+        os.umask(0o077)
+        execute_from_command_line(["skillyard", *words])

@@ -1,0 +1,58 @@
+"""Celery's tasks, and the periodic jobs."""
+
+import time
+from collections.abc import Callable
+from importlib import import_module
+from typing import NamedTuple
+
+from django.conf import settings
+from django.db import close_old_connections
+
+from analytics.rollups import counting
+from console.celery import JOBS, RUN_CALL, RUN_JOB, app, enqueue
+from console.models import JobTurn
+from console.runtime import endings
+from skills.execution import sweep, worker
+
+
+class Job(NamedTuple):
+    seconds: int
+    run: Callable[[], None]
+
+
+SCHEDULE = {
+    "sweep": Job(5, lambda: sweep.sweep(enqueue, endings.announce)),
+    "rollups": Job(5, counting.catch_up),
+    "erase_working_copies": Job(60, sweep.erase_working_copies),
+    "clear_sessions": Job(3600, lambda: import_module(settings.SESSION_ENGINE).SessionStore.clear_expired()),
+}
+
+app.conf.beat_schedule = {
+    name: {"task": RUN_JOB, "args": (name,), "schedule": job.seconds, "options": {"queue": JOBS}}
+    for name, job in SCHEDULE.items()
+}
+
+
+@app.task(name=RUN_CALL)
+def run_call(call_id: str) -> None:
+    try:
+        if worker.run(call_id):
+            endings.announce(call_id)
+    finally:
+        close_old_connections()
+
+
+@app.task(name=RUN_JOB)
+def run_job(name: str) -> None:
+    try:
+        if claim_period(name, SCHEDULE[name].seconds):
+            SCHEDULE[name].run()
+    finally:
+        close_old_connections()
+
+
+def claim_period(name: str, seconds: int) -> bool:
+    """Two schedulers send every job twice, and only one of the two may run."""
+    period = int(time.time() // seconds) * seconds
+    _turn, is_first = JobTurn.objects.get_or_create(job=name, defaults={"period": period})
+    return is_first or bool(JobTurn.objects.filter(job=name).exclude(period=period).update(period=period))

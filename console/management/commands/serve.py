@@ -1,0 +1,39 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.conf import settings
+
+from console.management.base import OperatorCommand
+from console.runtime import database, supervisor
+from skills.access import invitations
+
+_EVERYWHERE = ("0.0.0.0", "::", "")
+
+
+class Command(OperatorCommand):
+    help = "Migrate, then run the web server, a Celery worker and the scheduler until stopped."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: %(default)s)")
+        parser.add_argument("--port", type=int, default=8000, help="default: %(default)s")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        host = options["host"]
+        listener = supervisor.listen(host, options["port"])
+        database.prepare()
+        named = f"[{host}]" if ":" in host else host
+        local = f"http://{'127.0.0.1' if host in _EVERYWHERE else named}:{listener.getsockname()[1]}"
+        # Printed first, so that a script that sees /healthz succeed can count on finding the link.
+        self._greet(settings.PUBLIC_URL or local)
+        environment = {"SKILLYARD_LISTEN_HOST": "*" if host in _EVERYWHERE else named}
+        supervisor.Supervisor(listener, environment).run(on_ready=lambda: self._say("Ready. Press Ctrl+C to stop."))
+
+    def _greet(self, url: str) -> None:
+        self._say(f"Skillyard is starting at {url}, with its data in {settings.DATA_DIR}")
+        if invitations.needs_first_admin():
+            self._say("Create the first admin with this one-time link:")
+            self._say(f"  {url}/welcome/{invitations.first_admin_token()}")
+
+    def _say(self, line: str) -> None:
+        self.stdout.write(line)
+        self.stdout.flush()

@@ -1,0 +1,75 @@
+"""Reading the SKILLYARD_* variables. A wrong one gets one line that names it."""
+
+import os
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+from urllib.parse import SplitResult, urlsplit
+
+import environ
+from cryptography.fernet import Fernet
+
+from console.runtime.home import SetupError, generated_key
+from skills.core.egress import AllowList
+
+
+def text(name: str) -> str:
+    return os.environ.get(f"SKILLYARD_{name}", "").strip()
+
+
+def number(name: str, default: int) -> int:
+    value = text(name) or str(default)
+    if not value.isdecimal() or int(value) < 1:
+        raise SetupError(f"SKILLYARD_{name} must be a whole number above zero.")
+    return int(value)
+
+
+def public_url() -> SplitResult:
+    url = urlsplit(text("PUBLIC_URL").rstrip("/"))
+    if url.geturl() and (url.scheme not in ("http", "https") or not url.hostname or url.path):
+        raise SetupError("SKILLYARD_PUBLIC_URL must look like https://skillyard.example.com, without a path.")
+    return url
+
+
+def redis_url() -> str:
+    if (url := text("REDIS_URL")) and not url.startswith(("redis://", "rediss://")):
+        raise SetupError("SKILLYARD_REDIS_URL must start with redis:// or rediss://.")
+    return url
+
+
+def egress_allow() -> AllowList:
+    try:
+        return AllowList.parse(text("EGRESS_ALLOW").split(","))
+    except ValueError as error:
+        raise SetupError(f"SKILLYARD_EGRESS_ALLOW: {error}") from None
+
+
+def encryption_keys(folder: Path) -> tuple[str, ...]:
+    keys = tuple(text("ENCRYPTION_KEYS").replace(",", " ").split()) or (generated_key(folder, "encryption_key"),)
+    try:
+        for key in keys:
+            Fernet(key)
+    except ValueError:
+        raise SetupError("each of SKILLYARD_ENCRYPTION_KEYS must be 32 bytes in base64: openssl rand -base64 32") from None
+    return keys
+
+
+def database(folder: Path) -> dict[str, Any]:
+    if not (url := text("DATABASE_URL")):
+        return {
+            "ENGINE": "django.db.backends.sqlite3",
+            "NAME": folder / "skillyard.sqlite3",
+            "CONN_MAX_AGE": None,
+            "OPTIONS": {
+                "transaction_mode": "IMMEDIATE",
+                "timeout": 60,
+                "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
+            },
+        }
+    if not url.startswith(("postgres://", "postgresql://")):
+        raise SetupError("SKILLYARD_DATABASE_URL must start with postgresql://.")
+    if not find_spec("psycopg_pool"):
+        raise SetupError("PostgreSQL needs its driver: pip install 'psycopg[binary,pool]'")
+    config = environ.Env.db_url_config(url)
+    pool = {"min_size": 1, "max_size": number("DATABASE_POOL", 12), "timeout": 30}
+    return {**config, "OPTIONS": {"connect_timeout": 10, **config.get("OPTIONS", {}), "pool": pool}}

@@ -1,0 +1,55 @@
+"""Whether calls can be served now."""
+
+import logging
+import threading
+import time
+from datetime import timedelta
+
+import redis
+from django.conf import settings
+from django.db import Error, close_old_connections
+from django.utils import timezone
+
+from console.models import Heartbeat
+from console.runtime.endings import redis_client
+
+logger = logging.getLogger(__name__)
+
+BEAT_SECONDS = 5
+SILENT_AFTER = timedelta(seconds=3 * BEAT_SECONDS)
+
+
+def start_heartbeat(name: str, role: str) -> None:
+    def beat() -> None:
+        while True:
+            try:
+                Heartbeat.objects.update_or_create(name=name, defaults={"role": role, "seen_at": timezone.now()})
+            except Error as error:
+                logger.warning("Cannot record a heartbeat: %s", error)
+            close_old_connections()
+            time.sleep(BEAT_SECONDS)
+
+    threading.Thread(target=beat, name="heartbeat", daemon=True).start()
+
+
+def forget(name: str) -> None:
+    """For a process that is known to be gone, so that health need not wait for its silence."""
+    try:
+        Heartbeat.objects.filter(name=name).delete()
+    except Error as error:
+        logger.warning("Cannot remove a heartbeat: %s", error)
+    close_old_connections()
+
+
+def checks() -> dict[str, bool]:
+    try:
+        worker = Heartbeat.objects.filter(role="worker", seen_at__gt=timezone.now() - SILENT_AFTER).exists()
+    except Error:
+        return {"database": False, "worker": False}
+    found = {"database": True, "worker": worker}
+    if settings.REDIS_URL:
+        try:
+            found["redis"] = bool(redis_client().ping())
+        except redis.RedisError:
+            found["redis"] = False
+    return found

@@ -1,0 +1,117 @@
+"""Keeps the web, worker and scheduler processes running, and takes them down with it."""
+
+import logging
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+
+from django.conf import settings
+
+from console.runtime import health
+from console.runtime.home import SetupError
+
+logger = logging.getLogger(__name__)
+
+# Calls in flight get this long to end. The web process stops first, while a worker can still answer it.
+STOP_SECONDS = {"web": 25, "scheduler": 5, "worker": 25}
+_MAX_RESTART_DELAY = 30
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """The supervisor owns the socket, so that connections wait while the web process restarts."""
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family, backlog=2048)
+    except (OSError, OverflowError) as error:
+        cause = os.strerror(error.errno) if isinstance(error, OSError) and (error.errno or 0) > 0 else error
+        raise SetupError(f"cannot listen on {host} port {port} ({cause}). Choose another --host or --port.") from None
+
+
+@dataclass
+class Child:
+    role: str
+    name: str
+    process: subprocess.Popen[bytes] | None = None
+    started: float = 0
+    next_start: float = 0
+    delay: float = 0
+
+
+class Supervisor:
+    def __init__(self, listener: socket.socket, environment: dict[str, str]) -> None:
+        self._listener = listener
+        self._environment = {
+            **os.environ,
+            **environment,
+            "SKILLYARD_DATA_DIR": str(settings.DATA_DIR),
+            "PYTHONPATH": str(settings.PACKAGE.parent),
+        }
+        where = f"{socket.gethostname()}:{listener.getsockname()[1]}"
+        self._children = [Child(role, f"{role}@{where}") for role in STOP_SECONDS]
+        self._stopping = False
+
+    def run(self, on_ready: Callable[[], None]) -> None:
+        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+            if signal.getsignal(number) != signal.SIG_IGN:
+                signal.signal(number, self._ask_to_stop)
+        for child in self._children:
+            health.forget(child.name)
+        ready = False
+        try:
+            while not self._stopping:
+                for child in self._children:
+                    self._tend(child)
+                if not ready and (ready := all(health.checks().values())):
+                    on_ready()
+                time.sleep(0.1)
+        finally:
+            self._listener.close()
+            self._stop(self._children[:-1])
+            self._stop(self._children[-1:])
+
+    def _ask_to_stop(self, *_signal: object) -> None:
+        self._stopping = True
+
+    def _tend(self, child: Child) -> None:
+        now = time.monotonic()
+        if child.process and (code := child.process.poll()) is not None:
+            self._bury(child)
+            # A child that keeps dying at once is tried less and less often.
+            child.delay = min(child.delay * 2 or 0.25, _MAX_RESTART_DELAY) if now - child.started < 10 else 0
+            child.next_start = now + child.delay
+            logger.warning("The %s process ended with status %s, and is being restarted.", child.role, code)
+        if child.process is None and now >= child.next_start:
+            child.started = now
+            child.process = self._spawn(child)
+
+    def _spawn(self, child: Child) -> subprocess.Popen[bytes]:
+        shared = [self._listener.fileno()] if child.role == "web" else []
+        # -P keeps a `skills` folder in the working directory from shadowing ours.
+        command = [sys.executable, "-P", "-m", "console", "child", child.role, child.name, *map(str, shared)]
+        # The child watches its standard input, which closes however this process ends.
+        return subprocess.Popen(
+            command, env=self._environment, stdin=subprocess.PIPE, pass_fds=shared, start_new_session=True
+        )
+
+    def _stop(self, children: list[Child]) -> None:
+        running = [(child, child.process) for child in children if child.process]
+        for _child, process in running:
+            process.terminate()
+        for child, process in running:
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(STOP_SECONDS[child.role])
+            self._bury(child)
+
+    def _bury(self, child: Child) -> None:
+        assert child.process is not None
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(child.process.pid, signal.SIGKILL)
+        child.process.communicate()
+        child.process = None
+        health.forget(child.name)

@@ -1,0 +1,1 @@
+"""The domain: skills, who may use them, and their execution."""

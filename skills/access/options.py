@@ -1,0 +1,34 @@
+"""The settings that an admin changes while the service runs."""
+
+from dataclasses import asdict, dataclass, fields, replace
+from typing import Any
+
+from skills.access import policy
+from skills.access.generation import governed_change, snapshot
+from skills.access.models import Principal, Setting
+from skills.audit import log as audit
+
+
+@dataclass(frozen=True)
+class Options:
+    allow_self_approval: bool = False
+
+
+def current() -> Options:
+    def load() -> Options:
+        stored = Setting.objects.filter(name__in=[field.name for field in fields(Options)])
+        return Options(**{setting.name: setting.value for setting in stored})
+
+    return snapshot().get("options", load)
+
+
+def change(actor: Principal, **values: Any) -> Options:
+    policy.require(actor, policy.Action.ADMINISTER)
+    before = current()
+    after = replace(before, **values)
+    if after != before:
+        with governed_change():
+            for name, value in values.items():
+                Setting.objects.update_or_create(name=name, defaults={"value": value})
+            audit.record(actor, "settings.change", "settings", before=asdict(before), after=asdict(after))
+    return after

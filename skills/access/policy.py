@@ -1,0 +1,151 @@
+"""Who may do what, and see which rows. Every surface asks here, and the default answer is no."""
+
+from collections.abc import Iterable
+from enum import Enum, auto
+from typing import TYPE_CHECKING, Any
+
+from django.db.models import Q
+from django.utils.translation import gettext as _
+
+from skills.access.generation import Snapshot, snapshot
+from skills.access.models import Effect, Grant, Principal, Role
+from skills.core.errors import Forbidden
+
+if TYPE_CHECKING:
+    from skills.calls.models import Call
+    from skills.registry.models import Skill, Version
+
+
+class Action(Enum):
+    PUBLIC = auto()  # sign-in, health and the API's description
+    USE = auto()  # list and call what is granted, and read one's own calls
+    READ = auto()  # the console, the catalogue and analytics
+    WRITE = auto()  # register, edit and submit
+    REVIEW = auto()
+    OPERATE = auto()
+    RETIRE = auto()
+    ADMINISTER = auto()
+
+
+_ROLES: dict[Action, tuple[Role, ...]] = {
+    Action.USE: tuple(Role),
+    Action.READ: (Role.VIEWER, Role.AUTHOR, Role.REVIEWER, Role.OPERATOR, Role.ADMIN),
+    Action.WRITE: (Role.AUTHOR, Role.ADMIN),
+    Action.REVIEW: (Role.REVIEWER, Role.ADMIN),
+    Action.OPERATE: (Role.OPERATOR, Role.ADMIN),
+    Action.RETIRE: (Role.OPERATOR, Role.ADMIN),
+    Action.ADMINISTER: (Role.ADMIN,),
+}
+
+
+def may(actor: Any, action: Action) -> bool:
+    if action is Action.PUBLIC:
+        return True
+    return isinstance(actor, Principal) and actor.is_active and any(r in actor.roles for r in _ROLES[action])
+
+
+def require(actor: Any, action: Action) -> None:
+    if not may(actor, action):
+        raise Forbidden(_("This needs the %(role)s role.") % {"role": _ROLES[action][0].value})
+
+
+def may_edit(actor: Principal, skill: "Skill") -> bool:
+    """Authors without a team share the skills without a team."""
+    return may(actor, Action.ADMINISTER) or (may(actor, Action.WRITE) and actor.team_id == skill.team_id)
+
+
+def require_edit(actor: Principal, skill: "Skill") -> None:
+    require(actor, Action.WRITE)
+    if not may_edit(actor, skill):
+        raise Forbidden(_("%(skill)s is not a skill of your team.") % {"skill": skill.name})
+
+
+def had_a_hand_in(actor: Principal, version: "Version") -> bool:
+    return actor.pk is not None and (actor.pk in version.author_ids or actor.pk == version.submitted_by_id)
+
+
+def may_decide(actor: Principal, version: "Version", *, self_approval: bool) -> bool:
+    return may(actor, Action.REVIEW) and (self_approval or not had_a_hand_in(actor, version))
+
+
+def require_decide(actor: Principal, version: "Version", *, self_approval: bool) -> None:
+    require(actor, Action.REVIEW)
+    if not may_decide(actor, version, self_approval=self_approval):
+        raise Forbidden(
+            _(
+                "You wrote or submitted %(version)s, so another person must review it. "
+                "On a one-person install, an admin can turn on allow_self_approval in Settings."
+            )
+            % {"version": version}
+        )
+
+
+class Reach:
+    """What a set of grants lets its holder call."""
+
+    def __init__(self, grants: Iterable[Grant]) -> None:
+        self._grants: dict[int | str | None, list[Grant]] = {}
+        for grant in grants:
+            self._grants.setdefault(grant.skill_id or grant.domain or None, []).append(grant)
+
+    def grants_for(self, skill_id: int, domain: str, effect: str) -> list[Grant]:
+        # Only a grant that names it reaches a destructive skill.
+        targets = (skill_id,) if effect == Effect.DESTRUCTIVE else (skill_id, domain, None)
+        return [
+            grant
+            for target in targets
+            for grant in self._grants.get(target, ())
+            if effect == Effect.READ or grant.max_effect != Effect.READ
+        ]
+
+    def covers(self, version: "Version") -> bool:
+        return bool(self.grants_for(version.skill_id, version.domain, version.effect))
+
+
+def held_by(actor: Principal) -> Q:
+    """The grants that a principal holds: its own, its team's and its roles'."""
+    held = Q(role__in=actor.roles) | Q(principal__in=[actor.pk])
+    return held | Q(team=actor.team_id) if actor.team_id else held
+
+
+def reach(actor: Principal, cached: Snapshot | None = None) -> Reach:
+    if not may(actor, Action.USE):
+        return Reach(())
+    key = ("reach", actor.pk, actor.team_id, *actor.roles)
+    return (cached or snapshot()).get(key, lambda: Reach(Grant.objects.filter(held_by(actor))))
+
+
+def visible_skills(actor: Principal) -> Q:
+    """Staff see the whole catalogue. An agent sees what it could call now."""
+    if may(actor, Action.READ):
+        return Q()
+    grants = Grant.objects.filter(held_by(actor))
+
+    def granted(among: Any, effect: str) -> Q:
+        named = Q(pk__in=among.exclude(skill=None).values("skill"))
+        if effect == Effect.DESTRUCTIVE:
+            return named & Q(live__effect=effect)
+        if among.filter(all=True).exists():
+            return Q(live__effect=effect)
+        return (named | Q(live__domain__in=among.exclude(domain="").values("domain"))) & Q(live__effect=effect)
+
+    writing = grants.exclude(max_effect=Effect.READ)
+    callable_ = granted(grants, Effect.READ) | granted(writing, Effect.WRITE) | granted(writing, Effect.DESTRUCTIVE)
+    return callable_ & Q(enabled=True, archived_at=None)
+
+
+def visible_calls(actor: Principal) -> Q:
+    return Q() if may(actor, Action.READ) else Q(caller=actor)
+
+
+def may_read_payloads_of(actor: Principal, skill: "Skill | None") -> bool:
+    if may(actor, Action.REVIEW) or may(actor, Action.OPERATE):
+        return True
+    if skill is None or not may(actor, Action.WRITE):
+        return False
+    return actor.team_id == skill.team_id if skill.team_id else actor.pk == skill.created_by_id
+
+
+def may_read_payload(actor: Principal, call: "Call") -> bool:
+    """Arguments, results, error messages and request texts."""
+    return call.caller_id == actor.pk or may_read_payloads_of(actor, call.skill)

@@ -1,0 +1,22 @@
+"""Reading the call log on behalf of an actor."""
+
+from uuid import UUID
+
+from django.db.models import QuerySet
+from django.utils.translation import gettext as _
+
+from skills.access import policy
+from skills.access.models import Principal
+from skills.calls.models import Call
+from skills.core.errors import NotFound
+
+
+def calls_for(actor: Principal) -> QuerySet[Call]:
+    # Prefetched, not joined: a join makes the planner sort the log before it takes one page.
+    return Call.objects.filter(policy.visible_calls(actor)).prefetch_related("skill", "version", "caller")
+
+
+def get_call(actor: Principal, call_id: UUID) -> Call:
+    if call := calls_for(actor).filter(pk=call_id).first():
+        return call
+    raise NotFound(_("There is no such call."))

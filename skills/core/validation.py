@@ -1,0 +1,123 @@
+"""Checking a value against a user's schema, in bounded time, with a reason for each bad field."""
+
+import copy
+import time
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
+from datetime import date, datetime
+from functools import cache, partial
+from importlib import import_module
+from itertools import chain, islice
+from types import SimpleNamespace
+from typing import Any
+
+import regex
+from django.utils.translation import gettext as _
+from jsonschema import FormatChecker, ValidationError, validators
+from referencing import Registry
+
+from skills.core.errors import Problem
+from skills.core.reasons import explain, unknown_name
+from skills.core.schemas import Path, Schema, dialect, place, walk
+from skills.core.shapes import PATTERN_SECONDS, Shape
+
+BUDGET_SECONDS = 2.0
+MAX_PROBLEMS = 100
+
+_deadline: ContextVar[float] = ContextVar("validation_deadline")
+
+# jsonschema calls re.search from five keywords. Swapping the module bounds them all.
+for _module in ("_keywords", "_legacy_keywords", "_utils"):
+    vars(import_module(f"jsonschema.{_module}"))["re"] = SimpleNamespace(
+        search=partial(regex.search, timeout=PATTERN_SECONDS)
+    )
+
+# Other formats stay hints for the model, as the specification says.
+_formats = FormatChecker(formats=())
+
+
+@_formats.checks("date", raises=ValueError)
+def _is_date(value: object) -> bool:
+    return not isinstance(value, str) or date.fromisoformat(value).isoformat() == value
+
+
+@_formats.checks("date-time", raises=ValueError)
+def _is_date_time(value: object) -> bool:
+    return not isinstance(value, str) or (_is_date(value[:10]) and bool(datetime.fromisoformat(value.upper())))
+
+
+def _timed(keyword: Callable[..., Any]) -> Callable[..., Any]:
+    def check(*args: Any) -> Any:
+        if time.thread_time() > _deadline.get():
+            raise TimeoutError
+        return keyword(*args)
+
+    return check
+
+
+def _identity(value: Any) -> Any:
+    if isinstance(value, dict):
+        return frozenset((key, _identity(item)) for key, item in value.items())
+    if isinstance(value, list):
+        return ("array", *map(_identity, value))
+    return isinstance(value, bool), value
+
+
+def _unique_items(validator: Any, wanted: bool, value: Any, schema: Schema) -> Iterator[ValidationError]:
+    # The stock keyword is quadratic for objects.
+    if wanted and isinstance(value, list) and len(set(map(_identity, value))) < len(value):
+        yield ValidationError("has repeated items")
+
+
+@cache
+def _bounded(base: Any) -> Any:
+    keywords = {**base.VALIDATORS, "uniqueItems": _unique_items}
+    return validators.extend(base, {name: _timed(keyword) for name, keyword in keywords.items()})  # type: ignore[no-untyped-call]
+
+
+class Checker:
+    """A compiled schema. With `closed`, names that the schema does not mention are errors."""
+
+    def __init__(self, schema: Schema, *, subject: str, closed: bool = True) -> None:
+        self.subject = subject
+        self.closed = closed
+        plain = copy.deepcopy(schema)
+        for _path, part in walk(plain):
+            # Either would switch jsonschema to a stock validator, or move the base of references.
+            for keyword in ("$schema", "$id", "id"):
+                part.pop(keyword, None)
+        self.shape = Shape(plain)
+        self._validator = _bounded(dialect(schema))(plain, registry=Registry(), format_checker=_formats)
+
+    def problems(self, value: Any) -> list[Problem]:
+        _deadline.set(time.thread_time() + BUDGET_SECONDS)
+        faults = chain(
+            _unknown(self.shape, value, ()) if self.closed else (),
+            chain.from_iterable(map(explain, self._validator.iter_errors(value))),
+        )
+        reasons: dict[str, str] = {}
+        try:
+            for path, reason in islice(faults, MAX_PROBLEMS):
+                reasons.setdefault(place(path) or self.subject, reason)
+        except (TimeoutError, RecursionError, OverflowError):
+            reasons.setdefault(self.subject, _("Too costly to check against the schema. Send something smaller."))
+        return [{"field": field, "reason": reason} for field, reason in reasons.items()]
+
+
+def _unknown(shape: Shape, value: Any, path: Path) -> Iterator[tuple[Path, str]]:
+    if not shape.schemas:
+        return
+    if time.thread_time() > _deadline.get():
+        raise TimeoutError
+    if isinstance(value, list):
+        for index, item in enumerate(value):
+            if isinstance(item, dict | list):
+                yield from _unknown(shape.item(index), item, (*path, index))
+    elif isinstance(value, dict):
+        closed = (shape.lists_properties or not path) and not shape.allows_extras
+        for name, item in value.items():
+            member = shape.member(name)
+            if member is None and closed:
+                yield (*path, name), unknown_name(shape.properties)
+            elif isinstance(item, dict | list):
+                yield from _unknown(member or shape.extras, item, (*path, name))

@@ -1,0 +1,20 @@
+"""What a reader of any format makes of a file."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Item:
+    place: str
+    name: str
+    fields: dict[str, Any]
+    tags: list[str] = field(default_factory=list)
+    label: str = ""
+    warnings: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    place: str
+    reason: str

@@ -1,0 +1,67 @@
+"""Which version of a skill a caller gets, read through the per-process snapshot."""
+
+import secrets
+from dataclasses import dataclass
+
+from skills.access import policy
+from skills.access.generation import Snapshot, snapshot
+from skills.access.models import Principal
+from skills.registry import lookup
+from skills.registry.models import Skill, Version
+from skills.rollout import releases
+from skills.rollout.models import ACTIVE, Rollout
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A skill with its rollout, if it has one."""
+
+    skill: Skill
+    rollout: Rollout | None
+
+    def obstacle(self, reach: policy.Reach) -> str:
+        """Why a holder of these grants cannot call the skill: its state, or `not_granted`. Empty if it can."""
+        if self.skill.state != "live":
+            return self.skill.state
+        return "" if self.skill.live and reach.covers(self.skill.live) else "not_granted"
+
+    def choose(self, actor: Principal, reach: policy.Reach, session: str) -> tuple[Version, Rollout | None]:
+        """The version for a caller who has no obstacle, and the rollout that its call counts for."""
+        assert self.skill.live is not None
+        # A candidate may have another domain or effect. Whoever it is not granted to stays out of the split.
+        if self.rollout is None or not reach.covers(self.rollout.candidate):
+            return self.skill.live, None
+        unit = f"{actor.pk}:{session}" if session else secrets.token_hex(8)
+        return (self.rollout.candidate if self.rollout.takes(unit) else self.skill.live), self.rollout
+
+
+def _offer(skill: Skill, rollout: Rollout | None) -> Offer:
+    for version in filter(None, (skill.live, rollout and rollout.candidate)):
+        version.skill = skill
+    return Offer(skill, rollout)
+
+
+def find(reference: str, cached: Snapshot) -> Offer | None:
+    def load() -> Offer | None:
+        skill = Skill.objects.select_related("live").filter(lookup.named(reference)).first()
+        return _offer(skill, releases.active(skill)) if skill else None
+
+    return cached.get(("offer", reference), load)
+
+
+def catalogue(cached: Snapshot) -> list[Offer]:
+    """Every skill that is in service, in a stable order."""
+
+    def load() -> list[Offer]:
+        rollouts = {r.skill_id: r for r in Rollout.objects.filter(state__in=ACTIVE).select_related("candidate")}
+        skills = Skill.objects.filter(enabled=True, archived_at=None).exclude(live=None).select_related("live")
+        return [_offer(skill, rollouts.get(skill.pk)) for skill in skills]
+
+    return cached.get("catalogue", load)
+
+
+def versions_for(actor: Principal, session: str = "") -> list[Version]:
+    """What the actor may call now: for each skill, the version that this session gets."""
+    cached = snapshot()
+    reach = policy.reach(actor, cached)
+    return [offer.choose(actor, reach, session)[0] for offer in catalogue(cached) if not offer.obstacle(reach)]
