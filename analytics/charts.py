@@ -47,7 +47,9 @@ def success(lines: Mapping[str, tuple[Series, Link]]) -> dict[str, Any]:
     ]
     threshold = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": MIN_SUCCESS, "y1": MIN_SUCCESS}
     line = {"dash": "dot", "width": 1, "color": "#8b93a1"}
-    return _figure(traces, {"tickformat": ".0%", "range": [-0.04, 1.04]}, shapes=[{**threshold, "line": line}])
+    return _figure(
+        traces, {"tickformat": ".0%", "range": [-0.04, 1.04]}, shapes=[{**threshold, "line": line}]
+    )
 
 
 def latency(lines: Mapping[str, tuple[Series, Link]]) -> dict[str, Any]:

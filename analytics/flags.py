@@ -62,7 +62,11 @@ class Health:
 def current_flags(actor: Principal) -> list[Flag]:
     """Those that affect the most calls come first."""
     health = Health.read(actor)
-    flags = [flag for skill in Skill.objects.filter(policy.visible_skills(actor)) for flag in health.flags_of(skill)]
+    flags = [
+        flag
+        for skill in Skill.objects.filter(policy.visible_skills(actor))
+        for flag in health.flags_of(skill)
+    ]
     return sorted(flags, key=lambda flag: -flag.calls_affected)
 
 
@@ -71,14 +75,21 @@ def is_low(succeeded: int, ran: int) -> bool:
         return False
     if ran >= ENOUGH_CALLS:
         return True
-    chance = sum(math.comb(ran, k) * MIN_SUCCESS**k * (1 - MIN_SUCCESS) ** (ran - k) for k in range(succeeded + 1))
+    chance = sum(
+        math.comb(ran, k) * MIN_SUCCESS**k * (1 - MIN_SUCCESS) ** (ran - k) for k in range(succeeded + 1)
+    )
     return chance < 0.05
 
 
 def _low_success(skill: Skill, recent: Tally) -> Flag | None:
     if not is_low(recent.succeeded, recent.ran):
         return None
-    evidence = {"calls": recent.ran, "failures": recent.failures, "success_rate": recent.success_rate, "days": WINDOW_DAYS}
+    evidence = {
+        "calls": recent.ran,
+        "failures": recent.failures,
+        "success_rate": recent.success_rate,
+        "days": WINDOW_DAYS,
+    }
     summary = _("Failed %(failures)d of %(calls)d calls in the last %(days)d days.") % evidence
     return Flag(skill, Kind.LOW_SUCCESS, evidence, summary, recent.failures)
 
@@ -88,5 +99,7 @@ def _unused(skill: Skill, last_call_at: datetime | None) -> Flag | None:
     if idle <= UNUSED_AFTER:
         return None
     evidence = {"days": idle.days, "last_call_at": last_call_at and last_call_at.isoformat()}
-    summary = _("Last called %(days)d days ago.") if last_call_at else _("Never called in its %(days)d days live.")
+    summary = (
+        _("Last called %(days)d days ago.") if last_call_at else _("Never called in its %(days)d days live.")
+    )
     return Flag(skill, Kind.UNUSED, evidence, summary % evidence)

@@ -59,5 +59,7 @@ async def _dispatch(scope: Scope, body: SpooledTemporaryFile[bytes], send: Send)
         return {"type": "http.request", "body": body.read(_CHUNK), "more_body": body.tell() < size}
 
     # WSGI reads a chunked body only if it is told the length. It also confuses _ and - in header names.
-    headers = [(name, value) for name, value in scope["headers"] if name != b"content-length" and b"_" not in name]
+    headers = [
+        (name, value) for name, value in scope["headers"] if name != b"content-length" and b"_" not in name
+    ]
     return await _django({**scope, "headers": [*headers, (b"content-length", b"%d" % size)]}, replay, send)

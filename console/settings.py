@@ -68,7 +68,9 @@ TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
         # A wheel carries the checkout's top-level folder inside the package.
-        "DIRS": [PACKAGE / "_templates" if (PACKAGE / "_templates").is_dir() else PACKAGE.parent / "templates"],
+        "DIRS": [
+            PACKAGE / "_templates" if (PACKAGE / "_templates").is_dir() else PACKAGE.parent / "templates"
+        ],
         "APP_DIRS": True,
         "OPTIONS": {
             "context_processors": [

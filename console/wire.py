@@ -17,7 +17,13 @@ def header(scope: Scope, name: bytes) -> str:
 async def send_json(send: Send, status: int, value: Any, headers: Mapping[str, str] | None = None) -> None:
     body = jsontext.dumps(value).encode()
     fields = {"content-type": "application/json", "content-length": str(len(body)), **(headers or {})}
-    await send({"type": "http.response.start", "status": status, "headers": [(k.encode(), v.encode()) for k, v in fields.items()]})
+    await send(
+        {
+            "type": "http.response.start",
+            "status": status,
+            "headers": [(k.encode(), v.encode()) for k, v in fields.items()],
+        }
+    )
     await send({"type": "http.response.body", "body": body})
 
 

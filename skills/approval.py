@@ -65,12 +65,20 @@ def _load(actor: Principal, ids: Sequence[int]) -> list[Version]:
 
 
 def _move(
-    actor: Principal, versions: list[Version], verb: str, old: State, new: State, comment: str, stamp: dict[str, Any]
+    actor: Principal,
+    versions: list[Version],
+    verb: str,
+    old: State,
+    new: State,
+    comment: str,
+    stamp: dict[str, Any],
 ) -> list[Version]:
     for version in versions:
         if version.state != old:
             names = {"version": version, "state": State(version.state).label, "needed": old.label}
-            raise Conflict(_("%(version)s is in the state “%(state)s”, not “%(needed)s”. Nothing was changed.") % names)
+            raise Conflict(
+                _("%(version)s is in the state “%(state)s”, not “%(needed)s”. Nothing was changed.") % names
+            )
         if version.skill.archived_at and new != State.REJECTED:
             raise Conflict(_("%(skill)s is archived. Restore it first.") % {"skill": version.skill})
     ids = [version.pk for version in versions]

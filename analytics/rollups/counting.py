@@ -40,7 +40,9 @@ def catch_up(max_batches: int | None = None) -> None:
 
 
 def _tally(calls: list[Any]) -> dict[Cell, Tally]:
-    candidates = dict(Rollout.objects.filter(pk__in={c.rollout_id for c in calls}).values_list("pk", "candidate_id"))
+    candidates = dict(
+        Rollout.objects.filter(pk__in={c.rollout_id for c in calls}).values_list("pk", "candidate_id")
+    )
     cells: dict[Cell, Tally] = defaultdict(Tally)
     for call in calls:
         if call.source == Source.PLAYGROUND:
@@ -59,7 +61,10 @@ def _scopes(call: Any, candidates: dict[int, int]) -> Iterator[tuple[Rollup.Scop
     if call.version_id:
         yield Scope.VERSION, call.version_id
     if call.rollout_id:
-        yield Scope.CANDIDATE if candidates[call.rollout_id] == call.version_id else Scope.STABLE, call.rollout_id
+        yield (
+            Scope.CANDIDATE if candidates[call.rollout_id] == call.version_id else Scope.STABLE,
+            call.rollout_id,
+        )
 
 
 def _merge(cells: dict[Cell, Tally]) -> None:
@@ -67,7 +72,10 @@ def _merge(cells: dict[Cell, Tally]) -> None:
     for scope, grain in {(cell[0], cell[2]) for cell in cells}:
         group = [cell for cell in cells if (cell[0], cell[2]) == (scope, grain)]
         rows = Rollup.objects.filter(
-            scope=scope, grain=grain, key__in={cell[1] for cell in group}, start__in={cell[3] for cell in group}
+            scope=scope,
+            grain=grain,
+            key__in={cell[1] for cell in group},
+            start__in={cell[3] for cell in group},
         )
         for row in rows.values(*identity, *COLUMNS):
             if tally := cells.get((scope, row["key"], grain, row["start"])):

@@ -77,10 +77,16 @@ def series(scope: str, key: int, period: Period) -> dict[datetime, Tally]:
 
     def slot(hour: datetime) -> datetime:
         # Kept in UTC, where the hour that a clock change repeats stays two hours.
-        return hour if period.step == HOUR else timezone.localtime(hour).replace(hour=0, minute=0).astimezone(UTC)
+        return (
+            hour
+            if period.step == HOUR
+            else timezone.localtime(hour).replace(hour=0, minute=0).astimezone(UTC)
+        )
 
     slots = {slot(period.start + n * HOUR): Tally() for n in range((period.end - period.start) // HOUR)}
-    rows = Rollup.objects.filter(scope=scope, key=key, grain=Grain.HOUR, start__gte=period.start, start__lt=period.end)
+    rows = Rollup.objects.filter(
+        scope=scope, key=key, grain=Grain.HOUR, start__gte=period.start, start__lt=period.end
+    )
     for row in rows.values("start", *COLUMNS):
         slots[slot(row["start"])].add_row(row)
     return slots

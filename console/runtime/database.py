@@ -27,7 +27,10 @@ def prepare() -> None:
 
 def _migrate_postgresql() -> None:
     # Not from the pool, which would hide the cause of a failure behind its timeout.
-    with connection.wrap_database_errors, connection.Database.connect(**connection.get_connection_params()) as own:  # type: ignore[attr-defined]
+    with (
+        connection.wrap_database_errors,
+        connection.Database.connect(**connection.get_connection_params()) as own,
+    ):  # type: ignore[attr-defined]
         own.autocommit = True
         own.execute("SELECT pg_advisory_lock(%s)", [_ADVISORY_LOCK])
         _migrate()

@@ -45,12 +45,16 @@ def egress_allow() -> AllowList:
 
 
 def encryption_keys(folder: Path) -> tuple[str, ...]:
-    keys = tuple(text("ENCRYPTION_KEYS").replace(",", " ").split()) or (generated_key(folder, "encryption_key"),)
+    keys = tuple(text("ENCRYPTION_KEYS").replace(",", " ").split()) or (
+        generated_key(folder, "encryption_key"),
+    )
     try:
         for key in keys:
             Fernet(key)
     except ValueError:
-        raise SetupError("each of SKILLYARD_ENCRYPTION_KEYS must be 32 bytes in base64: openssl rand -base64 32") from None
+        raise SetupError(
+            "each of SKILLYARD_ENCRYPTION_KEYS must be 32 bytes in base64: openssl rand -base64 32"
+        ) from None
     return keys
 
 

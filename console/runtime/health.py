@@ -23,7 +23,9 @@ def start_heartbeat(name: str, role: str) -> None:
     def beat() -> None:
         while True:
             try:
-                Heartbeat.objects.update_or_create(name=name, defaults={"role": role, "seen_at": timezone.now()})
+                Heartbeat.objects.update_or_create(
+                    name=name, defaults={"role": role, "seen_at": timezone.now()}
+                )
             except Error as error:
                 logger.warning("Cannot record a heartbeat: %s", error)
             close_old_connections()

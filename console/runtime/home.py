@@ -24,7 +24,9 @@ def data_dir() -> Path:
         path.mkdir(parents=True, exist_ok=True, mode=0o700)
         tempfile.TemporaryFile(dir=path).close()
     except OSError as error:
-        raise SetupError(f"cannot write to the data folder {path} ({error.strerror}). Set SKILLYARD_DATA_DIR.") from None
+        raise SetupError(
+            f"cannot write to the data folder {path} ({error.strerror}). Set SKILLYARD_DATA_DIR."
+        ) from None
     return path
 
 
@@ -32,7 +34,10 @@ def generated_key(folder: Path, name: str) -> str:
     path = folder / "keys.json"
     try:
         if not path.exists():
-            fresh = {key: base64.urlsafe_b64encode(secrets.token_bytes(size)).decode() for key, size in _SIZES.items()}
+            fresh = {
+                key: base64.urlsafe_b64encode(secrets.token_bytes(size)).decode()
+                for key, size in _SIZES.items()
+            }
             with tempfile.NamedTemporaryFile("w", dir=folder) as draft:
                 json.dump(fresh, draft)
                 draft.flush()

@@ -30,7 +30,9 @@ def listen(host: str, port: int) -> socket.socket:
         return socket.create_server((host, port), family=family, backlog=2048)
     except (OSError, OverflowError) as error:
         cause = os.strerror(error.errno) if isinstance(error, OSError) and (error.errno or 0) > 0 else error
-        raise SetupError(f"cannot listen on {host} port {port} ({cause}). Choose another --host or --port.") from None
+        raise SetupError(
+            f"cannot listen on {host} port {port} ({cause}). Choose another --host or --port."
+        ) from None
 
 
 @dataclass

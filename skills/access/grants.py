@@ -30,10 +30,18 @@ def grant(
     if sum(map(bool, (skill, domain, all))) != 1:
         raise Invalid.at("skill", _("Give exactly one of skill, domain and all."))
     if max_effect not in (Effect.READ, Effect.WRITE):
-        raise Invalid.at("max_effect", _("Use read or write. To allow a destructive skill, name it in the grant."))
+        raise Invalid.at(
+            "max_effect", _("Use read or write. To allow a destructive skill, name it in the grant.")
+        )
     with governed_change():
         made, is_new = Grant.objects.get_or_create(
-            principal=principal, team=team, role=role, skill=skill, domain=domain, all=all, max_effect=max_effect
+            principal=principal,
+            team=team,
+            role=role,
+            skill=skill,
+            domain=domain,
+            all=all,
+            max_effect=max_effect,
         )
         if is_new:
             audit.record(actor, "grant.create", made, after=_facts(made), skill_id=made.skill_id)

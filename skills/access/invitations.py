@@ -36,7 +36,9 @@ def become_first_admin(token: str, name: str, password: str) -> Principal:
         check_first_admin_token(token)
         # `createkey` may already have made this admin, without a password.
         known = (admin for admin in principals.admins() if admin.name.lower() == name.lower())
-        admin = next(known, None) or principals.create_principal(Principal.system("first start"), name, [Role.ADMIN])
+        admin = next(known, None) or principals.create_principal(
+            Principal.system("first start"), name, [Role.ADMIN]
+        )
         _set_password(admin, password)
     return admin
 
@@ -52,8 +54,14 @@ def invite(actor: Principal, person: Principal) -> str:
 
 def invited(token: str) -> Principal:
     number, _dot, proof = token.partition(".")
-    person = Principal.objects.filter(pk=int(number)).first() if number.isdecimal() and len(number) < 19 else None
-    if not (person and policy.may(person, policy.Action.READ) and default_token_generator.check_token(person, proof)):
+    person = (
+        Principal.objects.filter(pk=int(number)).first() if number.isdecimal() and len(number) < 19 else None
+    )
+    if not (
+        person
+        and policy.may(person, policy.Action.READ)
+        and default_token_generator.check_token(person, proof)
+    ):
         raise _spent()
     return person
 

@@ -35,7 +35,9 @@ def create_key(
         key = ApiKey.objects.create(
             principal=principal, label=label, prefix=token[:10], digest=_digest(token), expires_at=expires_at
         )
-        audit.record(actor, "key.create", key, after={"label": label, "expires_at": expires_at and str(expires_at)})
+        audit.record(
+            actor, "key.create", key, after={"label": label, "expires_at": expires_at and str(expires_at)}
+        )
     return key, token
 
 
@@ -53,7 +55,8 @@ def authenticate(authorization: str) -> ApiKey | None:
         return None
     digest = _digest(token.strip())
     key = snapshot().get(
-        ("key", digest), lambda: ApiKey.objects.select_related("principal__team").filter(digest=digest).first()
+        ("key", digest),
+        lambda: ApiKey.objects.select_related("principal__team").filter(digest=digest).first(),
     )
     if key is None or key.state != "active" or not key.principal.is_active:
         return None

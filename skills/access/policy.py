@@ -127,10 +127,14 @@ def visible_skills(actor: Principal) -> Q:
             return named & Q(live__effect=effect)
         if among.filter(all=True).exists():
             return Q(live__effect=effect)
-        return (named | Q(live__domain__in=among.exclude(domain="").values("domain"))) & Q(live__effect=effect)
+        return (named | Q(live__domain__in=among.exclude(domain="").values("domain"))) & Q(
+            live__effect=effect
+        )
 
     writing = grants.exclude(max_effect=Effect.READ)
-    callable_ = granted(grants, Effect.READ) | granted(writing, Effect.WRITE) | granted(writing, Effect.DESTRUCTIVE)
+    callable_ = (
+        granted(grants, Effect.READ) | granted(writing, Effect.WRITE) | granted(writing, Effect.DESTRUCTIVE)
+    )
     return callable_ & Q(enabled=True, archived_at=None)
 
 

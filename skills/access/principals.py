@@ -36,7 +36,9 @@ def delete_team(actor: Principal, team: Team) -> None:
             raise Conflict(_("Move the team's members and skills to another team first.")) from None
 
 
-def create_principal(actor: Principal, name: str, roles: Iterable[str], team: Team | None = None) -> Principal:
+def create_principal(
+    actor: Principal, name: str, roles: Iterable[str], team: Team | None = None
+) -> Principal:
     policy.require(actor, policy.Action.ADMINISTER)
     # Sign-in normalises what is typed, so the stored name must be normalised too.
     name = Principal.normalize_username(name)
@@ -77,7 +79,9 @@ def find(name: str) -> Principal | None:
 
 
 def admins() -> list[Principal]:
-    return [principal for principal in Principal.objects.filter(is_active=True) if Role.ADMIN in principal.roles]
+    return [
+        principal for principal in Principal.objects.filter(is_active=True) if Role.ADMIN in principal.roles
+    ]
 
 
 def _checked(roles: Iterable[str]) -> list[str]:

@@ -49,11 +49,17 @@ class Source(models.TextChoices):
 class Call(models.Model):
     id = models.UUIDField(primary_key=True, default=new_call_id)
     at = models.DateTimeField(default=timezone.now)
-    skill = models.ForeignKey(Skill, null=True, on_delete=models.SET_NULL, related_name="calls", db_index=False)
+    skill = models.ForeignKey(
+        Skill, null=True, on_delete=models.SET_NULL, related_name="calls", db_index=False
+    )
     # For a caller who may not use the skill this is what they typed, which tells them nothing new.
     skill_name = models.CharField(max_length=128)
-    version = models.ForeignKey(Version, null=True, on_delete=models.SET_NULL, related_name="+", db_index=False)
-    rollout = models.ForeignKey("skills.Rollout", null=True, on_delete=models.PROTECT, related_name="+", db_index=False)
+    version = models.ForeignKey(
+        Version, null=True, on_delete=models.SET_NULL, related_name="+", db_index=False
+    )
+    rollout = models.ForeignKey(
+        "skills.Rollout", null=True, on_delete=models.PROTECT, related_name="+", db_index=False
+    )
     caller = models.ForeignKey(Principal, on_delete=models.PROTECT, related_name="+", db_index=False)
     source = models.CharField(max_length=16, choices=Source)
     session = models.CharField(max_length=256, blank=True)

@@ -36,7 +36,9 @@ class AllowList:
                 networks.append(ip_network(entry.strip("[]"), strict=False))
             except ValueError:
                 if any(mark in entry for mark in ":/ "):
-                    raise ValueError(f"{entry!r} is not a host or a CIDR. Leave out scheme and port.") from None
+                    raise ValueError(
+                        f"{entry!r} is not a host or a CIDR. Leave out scheme and port."
+                    ) from None
                 hosts.append(entry.rstrip("."))
         return cls(tuple(hosts), tuple(networks))
 

@@ -72,7 +72,9 @@ class _DeadlineStream(httpcore2.NetworkStream):
     def start_tls(
         self, ssl_context: ssl.SSLContext, server_hostname: str | None = None, timeout: float | None = None
     ) -> httpcore2.NetworkStream:
-        return _DeadlineStream(self._stream.start_tls(ssl_context, server_hostname, _exchange.get().remaining()))
+        return _DeadlineStream(
+            self._stream.start_tls(ssl_context, server_hostname, _exchange.get().remaining())
+        )
 
     def close(self) -> None:
         self._stream.close()
@@ -146,6 +148,8 @@ def send(request: httpx2.Request, deadline: float) -> Reply:
     except (TimeoutError, httpx2.TimeoutException) as error:
         raise OutboundError("TIMEOUT", "The upstream did not answer in time.", sent=exchange.sent) from error
     except httpx2.HTTPError as error:
-        message = "The upstream broke off its answer." if exchange.sent else f"Cannot reach the upstream: {error}"
+        message = (
+            "The upstream broke off its answer." if exchange.sent else f"Cannot reach the upstream: {error}"
+        )
         raise OutboundError("UPSTREAM_ERROR", message, sent=exchange.sent) from error
     return Reply(response.status_code, response.headers, bytes(body), response.encoding or "utf-8")

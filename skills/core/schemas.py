@@ -77,7 +77,9 @@ def beside(root: Schema, schema: Schema) -> Iterator[tuple[str, Schema]]:
         if path[0] in (*_IN_PLACE, "dependentSchemas", "dependencies"):
             yield str(path[0]), child
     for keyword in REFERENCES:
-        if isinstance(schema.get(keyword), str) and isinstance(target := resolve(root, schema[keyword]), dict):
+        if isinstance(schema.get(keyword), str) and isinstance(
+            target := resolve(root, schema[keyword]), dict
+        ):
             yield "$ref", target
 
 
@@ -128,10 +130,15 @@ def _reference_faults(root: Schema) -> Iterator[tuple[Path, str]]:
             if keyword in schema:
                 target = resolve(root, schema[keyword]) if isinstance(schema[keyword], str) else None
                 if id(target) not in places and not isinstance(target, bool):
-                    yield (*path, keyword), _("A reference must lead to a part of this schema, such as #/$defs/name.")
+                    yield (
+                        (*path, keyword),
+                        _("A reference must lead to a part of this schema, such as #/$defs/name."),
+                    )
                     return
     # Peel off the schemas whose neighbours are all known to end. What remains is a loop.
-    waiting = {key: {id(s) for _keyword, s in beside(root, schema)} for key, (_path, schema) in places.items()}
+    waiting = {
+        key: {id(s) for _keyword, s in beside(root, schema)} for key, (_path, schema) in places.items()
+    }
     for _level in range(32):
         waiting = {key: rest for key, rest in waiting.items() if any(other in waiting for other in rest)}
     if waiting:

@@ -72,6 +72,8 @@ class Shape:
 
     @cached_property
     def _leading(self) -> list["Shape"]:
-        tuples = [rule for rule in self.values("prefixItems") + self.values("items") if isinstance(rule, list)]
+        tuples = [
+            rule for rule in self.values("prefixItems") + self.values("items") if isinstance(rule, list)
+        ]
         length = max(map(len, tuples), default=0)
         return [Shape(self.root, [t[i] for t in tuples if i < len(t)]) for i in range(length)]

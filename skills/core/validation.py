@@ -43,7 +43,9 @@ def _is_date(value: object) -> bool:
 
 @_formats.checks("date-time", raises=ValueError)
 def _is_date_time(value: object) -> bool:
-    return not isinstance(value, str) or (_is_date(value[:10]) and bool(datetime.fromisoformat(value.upper())))
+    return not isinstance(value, str) or (
+        _is_date(value[:10]) and bool(datetime.fromisoformat(value.upper()))
+    )
 
 
 def _timed(keyword: Callable[..., Any]) -> Callable[..., Any]:
@@ -100,7 +102,9 @@ class Checker:
             for path, reason in islice(faults, MAX_PROBLEMS):
                 reasons.setdefault(place(path) or self.subject, reason)
         except (TimeoutError, RecursionError, OverflowError):
-            reasons.setdefault(self.subject, _("Too costly to check against the schema. Send something smaller."))
+            reasons.setdefault(
+                self.subject, _("Too costly to check against the schema. Send something smaller.")
+            )
         return [{"field": field, "reason": reason} for field, reason in reasons.items()]
 
 

@@ -102,9 +102,13 @@ def _replay(call: Call, work: WorkingCopy, request: Request) -> Ticket | None:
         return None
     if first.request_digest != work.request_digest:
         message = "This Idempotency-Key was used for another skill or other arguments."
-        return _refuse(call, request, Failure("IDEMPOTENCY_CONFLICT", message, kind="parameter", recoverable=False))
+        return _refuse(
+            call, request, Failure("IDEMPOTENCY_CONFLICT", message, kind="parameter", recoverable=False)
+        )
     assert first.call.version is not None
-    return Ticket(stored(first.pk) or answer(first.call), timeout_seconds=first.call.version.rules.timeout_seconds)
+    return Ticket(
+        stored(first.pk) or answer(first.call), timeout_seconds=first.call.version.rules.timeout_seconds
+    )
 
 
 def _parsed(arguments: Any) -> Any:

@@ -59,7 +59,9 @@ def finish(call: Call, work: WorkingCopy, arguments: Any, result: Any = None, de
     replay_key = None if call.status == Status.REFUSED else work.replay_key
     with transaction.atomic():
         ours = WorkingCopy.objects.filter(pk=call.pk, stage=work.stage, claim=work.claim)
-        if not ours.update(stage=WorkingCopy.Stage.DONE, due=due, answer=sealed, arguments="", replay_key=replay_key):
+        if not ours.update(
+            stage=WorkingCopy.Stage.DONE, due=due, answer=sealed, arguments="", replay_key=replay_key
+        ):
             return False
         Call.objects.filter(pk=call.pk).update(**{name: getattr(call, name) for name in _OUTCOME})
         payload.save(force_insert=True)

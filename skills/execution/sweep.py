@@ -24,7 +24,9 @@ def sweep(enqueue: Callable[[str], None], announce: Callable[[str], None]) -> No
     overdue = WorkingCopy.objects.filter(due__lte=now).select_related("call__version").order_by("due")
     for work in overdue.filter(stage__in=(Stage.QUEUED, Stage.RUNNING))[:_BATCH]:
         call = work.call
-        repeatable = call.version is not None and call.version.effect == Effect.READ and work.claim < MAX_CLAIMS
+        repeatable = (
+            call.version is not None and call.version.effect == Effect.READ and work.claim < MAX_CLAIMS
+        )
         if work.stage == Stage.RUNNING and not repeatable:
             message = "The worker stopped during the call, which may or may not have taken effect. Check before repeating it."
             failure = Failure("OUTCOME_UNKNOWN", message, recoverable=False)

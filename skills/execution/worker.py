@@ -37,7 +37,8 @@ def run(call_id: str) -> bool:
     work, cached = found[0], snapshot()
     call, arguments = work.call, sealing.unseal(work.arguments)
     version = call.version = cached.get(
-        ("version", call.version_id), lambda: Version.objects.select_related("skill").get(pk=call.version_id or 0)
+        ("version", call.version_id),
+        lambda: Version.objects.select_related("skill").get(pk=call.version_id or 0),
     )
     if obstacle := _obstacle(call, version, cached):
         refusal = records.not_available(call.skill_name, obstacle)

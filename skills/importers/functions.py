@@ -11,8 +11,23 @@ from skills.importers.items import Item, Unreadable
 from skills.importers.loose_schemas import object_schema, standard_schema
 from skills.registry.definition import GUIDANCE
 
-_WRAPPERS = ("result", "tools", "functions", "function", "skills", "function_declarations", "functionDeclarations")
-_PARAMETERS = ("parameters", "input_schema", "inputSchema", "parameters_json_schema", "parametersJsonSchema", "arguments")
+_WRAPPERS = (
+    "result",
+    "tools",
+    "functions",
+    "function",
+    "skills",
+    "function_declarations",
+    "functionDeclarations",
+)
+_PARAMETERS = (
+    "parameters",
+    "input_schema",
+    "inputSchema",
+    "parameters_json_schema",
+    "parametersJsonSchema",
+    "arguments",
+)
 _RESULT = ("result_schema", "output_schema", "outputSchema")
 _OWN_FIELDS = (*GUIDANCE, "domain", "effect", "executor", "policy")
 

@@ -39,10 +39,16 @@ def import_file(
     if prefix := prefix.strip().rstrip("."):
         check_name(prefix, "prefix")
     if len(data) > MAX_FILE_BYTES:
-        raise Invalid.at("file", _("A file may hold %(limit)d MiB at most.") % {"limit": MAX_FILE_BYTES >> 20})
-    items = list(islice(functions.read(data), MAX_ITEMS + 1)) or [Unreadable("", _("The file holds no skills."))]
+        raise Invalid.at(
+            "file", _("A file may hold %(limit)d MiB at most.") % {"limit": MAX_FILE_BYTES >> 20}
+        )
+    items = list(islice(functions.read(data), MAX_ITEMS + 1)) or [
+        Unreadable("", _("The file holds no skills."))
+    ]
     if len(items) > MAX_ITEMS:
-        raise Invalid.at("file", _("A file may hold %(limit)d skills at most. Split it.") % {"limit": MAX_ITEMS})
+        raise Invalid.at(
+            "file", _("A file may hold %(limit)d skills at most. Split it.") % {"limit": MAX_ITEMS}
+        )
 
     file_name = jsontext.storable(file_name, 255)
     source = f"{prefix}/{file_name}" if prefix else file_name
@@ -56,7 +62,9 @@ def import_file(
         name = f"{prefix}.{item.name}" if prefix and item.name else item.name
         try:
             if (earlier := seen.get(name)) and earlier.fields != item.fields:
-                raise Conflict(_("The file already declares this name, at %(place)s.") % {"place": earlier.place})
+                raise Conflict(
+                    _("The file already declares this name, at %(place)s.") % {"place": earlier.place}
+                )
             if version := _store(actor, name, item, source):
                 report.imported.append(version)
             elif not earlier:
@@ -75,9 +83,14 @@ def _store(actor: Principal, name: str, item: Item, source: str) -> Version | No
     if skill is None:
         return drafts.register(actor, name, item.fields, tags=item.tags, origin=origin)
     if skill.source != source:
-        reason = _("A skill named %(name)s already exists, from another source. Import this file with a prefix.")
+        reason = _(
+            "A skill named %(name)s already exists, from another source. Import this file with a prefix."
+        )
         raise Conflict(reason % {"name": name})
     # Compared with what was last imported, so that edits made here since do not count as a change.
-    if skill.versions.exclude(import_digest="").values_list("import_digest", flat=True).first() == origin.import_digest:
+    if (
+        skill.versions.exclude(import_digest="").values_list("import_digest", flat=True).first()
+        == origin.import_digest
+    ):
         return None
     return drafts.new_version(actor, skill, item.fields, origin=origin)

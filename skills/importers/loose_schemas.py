@@ -26,10 +26,17 @@ _ROOT_KEYWORDS = {"$ref", "$schema", "allOf", "anyOf", "oneOf"}
 def object_schema(loose: Any, field: str) -> tuple[Any, list[str]]:
     """A schema for named parameters, and a note for each change that could alter its meaning."""
     if isinstance(loose, list) and all(isinstance(p, dict) and isinstance(p.get("name"), str) for p in loose):
-        loose = {"type": "object", "properties": {p["name"]: {k: p[k] for k in p if k != "name"} for p in loose}}
+        loose = {
+            "type": "object",
+            "properties": {p["name"]: {k: p[k] for k in p if k != "name"} for p in loose},
+        }
     if isinstance(loose, dict) and _is_map_of_parameters(loose):
         required = {"required": loose["required"]} if isinstance(loose.get("required"), list) else {}
-        loose = {"type": "object", "properties": {k: loose[k] for k in loose if k not in required}, **required}
+        loose = {
+            "type": "object",
+            "properties": {k: loose[k] for k in loose if k not in required},
+            **required,
+        }
     return standard_schema(loose, field)
 
 
@@ -112,12 +119,18 @@ def _mend_enum(schema: Schema) -> str:
     values, kind = schema.get("enum"), schema.get("type")
     if not isinstance(values, list) or not values:
         return ""
-    if kind == "array" and not any(isinstance(v, list) for v in values) and isinstance(schema.get("items", {}), dict):
+    if (
+        kind == "array"
+        and not any(isinstance(v, list) for v in values)
+        and isinstance(schema.get("items", {}), dict)
+    ):
         schema.setdefault("items", {}).setdefault("enum", schema.pop("enum"))
         return _("The enum was moved from the array to its items.")
     if kind in ("integer", "number", "boolean") and all(isinstance(value, str) for value in values):
         literal = r"true|false" if kind == "boolean" else r"-?(0|[1-9][0-9]{0,17})(\.[0-9]+)?"
-        schema["enum"] = [jsontext.loads(v.lower()) if re.fullmatch(literal, v.lower()) else v for v in values]
+        schema["enum"] = [
+            jsontext.loads(v.lower()) if re.fullmatch(literal, v.lower()) else v for v in values
+        ]
         if any(isinstance(value, str) for value in schema["enum"]):
             del schema["type"]
         return _("The enum's values were written as text, and were converted to the declared type.")

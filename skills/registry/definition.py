@@ -47,7 +47,11 @@ FIELDS: dict[str, Schema] = {
     "effect": {"type": "string", "enum": Effect.values},
     "parameters": {"type": "object"},
     "result_schema": {"type": ["object", "null"]},
-    "examples": {"type": "array", "maxItems": 200, "items": {"type": "string", "minLength": 1, "maxLength": 2000}},
+    "examples": {
+        "type": "array",
+        "maxItems": 200,
+        "items": {"type": "string", "minLength": 1, "maxLength": 2000},
+    },
     "executor": {"type": "object"},
     "policy": POLICY,
 }
@@ -75,7 +79,9 @@ def checked(fields: Mapping[str, Any], base: Mapping[str, Any] | None = None) ->
     blank = defaults()
     whole = {**blank, **(base or {}), **{k: blank.get(k) if v is None else v for k, v in fields.items()}}
     if len(jsontext.dumps(whole).encode()) > MAX_BYTES:
-        raise Invalid.at("definition", _("A version may hold %(limit)d KiB at most.") % {"limit": MAX_BYTES >> 10})
+        raise Invalid.at(
+            "definition", _("A version may hold %(limit)d KiB at most.") % {"limit": MAX_BYTES >> 10}
+        )
     if problems := _checker().problems(whole) or list(_problems(whole)):
         raise Invalid(problems)
     if "type" not in whole["parameters"]:

@@ -67,7 +67,12 @@ def register(
 
 
 def new_version(
-    actor: Principal, skill: Skill, fields: Mapping[str, Any], *, base: Version | None = None, origin: Origin = BY_HAND
+    actor: Principal,
+    skill: Skill,
+    fields: Mapping[str, Any],
+    *,
+    base: Version | None = None,
+    origin: Origin = BY_HAND,
 ) -> Version:
     """A new draft. Fields that are left out carry over from `base`, by default the live or newest version."""
     policy.require_edit(actor, skill)
@@ -118,7 +123,9 @@ def discard(actor: Principal, version: Version) -> None:
             Skill.objects.filter(pk=skill.pk).delete()
 
 
-def _add(actor: Principal, skill: Skill, whole: dict[str, Any], origin: Origin, base: Version | None) -> Version:
+def _add(
+    actor: Principal, skill: Skill, whole: dict[str, Any], origin: Origin, base: Version | None
+) -> Version:
     # Copying an unapproved version must not clear its authors to approve their own words.
     inherited = base.author_ids if base and base.state != Version.State.APPROVED else []
     version = Version.objects.create(
@@ -146,7 +153,9 @@ def _label(skill: Skill, declared: str) -> str:
         if not re.fullmatch(r"[\w.+-]{1,64}", declared):
             raise Invalid.at("version", _("Use up to 64 letters, digits, dots, hyphens and plus signs."))
         if declared in used:
-            raise Conflict(_("%(skill)s already has a version %(version)s.") % {"skill": skill, "version": declared})
+            raise Conflict(
+                _("%(skill)s already has a version %(version)s.") % {"skill": skill, "version": declared}
+            )
         return declared
     # 1 is followed by 2, and 1.2.0 by 1.2.1.
     numbered = re.fullmatch(r"(.{0,50}?)([0-9]{1,9})", used[0]) if used else None

@@ -41,10 +41,17 @@ def _checker(kind: str) -> Checker:
 def executor_problems(executor: dict[str, Any]) -> list[Problem]:
     kind = executor.get("type")
     if not isinstance(kind, str) or kind not in SPECS:
-        return [{"field": "executor.type", "reason": _("Must be one of: %(values)s.") % {"values": ", ".join(SPECS)}}]
+        return [
+            {
+                "field": "executor.type",
+                "reason": _("Must be one of: %(values)s.") % {"values": ", ".join(SPECS)},
+            }
+        ]
     problems = _checker(kind).problems({"executor": executor})
     if not problems and kind == "http":
-        problems = [{"field": f"executor.{field}", "reason": reason} for field, reason in _http_faults(executor)]
+        problems = [
+            {"field": f"executor.{field}", "reason": reason} for field, reason in _http_faults(executor)
+        ]
     return problems
 
 
@@ -61,7 +68,12 @@ def _http_faults(executor: dict[str, Any]) -> Iterator[tuple[str, str]]:
 def url_fault(text: str) -> str:
     try:
         url = httpx2.URL(text)
-        usable = url.scheme in ("http", "https") and url.host and "%" not in url.host and 0 < (url.port or 80) < 65536
+        usable = (
+            url.scheme in ("http", "https")
+            and url.host
+            and "%" not in url.host
+            and 0 < (url.port or 80) < 65536
+        )
     except (httpx2.InvalidURL, ValueError):
         usable = False
     if not usable:

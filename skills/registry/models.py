@@ -7,7 +7,7 @@ from django.utils.translation import gettext_lazy as _
 
 from skills.access.models import Effect, Principal, Team
 from skills.core.fields import JSONText
-from skills.registry import definition
+from skills.registry.definition import FIELDS, Policy, compose
 
 
 class Skill(models.Model):
@@ -92,12 +92,12 @@ class Version(models.Model):
 
     @property
     def definition(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in definition.FIELDS}
+        return {name: getattr(self, name) for name in FIELDS}
 
     @cached_property
-    def rules(self) -> definition.Policy:
-        return definition.Policy(**self.policy)
+    def rules(self) -> Policy:
+        return Policy(**self.policy)
 
     @cached_property
     def model_text(self) -> str:
-        return definition.compose(self.definition)
+        return compose(self.definition)

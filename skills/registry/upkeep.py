@@ -20,7 +20,9 @@ MAX_TAGS = 32
 def checked_tags(tags: Sequence[str]) -> list[str]:
     kept = list(dict.fromkeys(tag.strip() for tag in tags if tag.strip()))
     if len(kept) > MAX_TAGS or any(len(tag) > 64 or not tag.isprintable() for tag in kept):
-        raise Invalid.at("tags", _("Use up to %(limit)d tags of up to 64 printable characters.") % {"limit": MAX_TAGS})
+        raise Invalid.at(
+            "tags", _("Use up to %(limit)d tags of up to 64 printable characters.") % {"limit": MAX_TAGS}
+        )
     return kept
 
 

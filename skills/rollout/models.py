@@ -34,7 +34,9 @@ class Rollout(models.Model):
     class Meta:
         ordering = ["-id"]
         constraints = [
-            models.UniqueConstraint(fields=["skill"], condition=Q(state__in=ACTIVE), name="one_active_rollout")
+            models.UniqueConstraint(
+                fields=["skill"], condition=Q(state__in=ACTIVE), name="one_active_rollout"
+            )
         ]
 
     def __str__(self) -> str:

@@ -25,11 +25,15 @@ def publish(actor: Principal, version: Version, reason: str = "") -> None:
         skill = _releasable(version)
         if rollout := active(skill):
             ending = State.PROMOTED if rollout.candidate == version else State.ROLLED_BACK
-            _end(actor, rollout, ending, reason or _("%(version)s was published.") % {"version": version.label})
+            _end(
+                actor, rollout, ending, reason or _("%(version)s was published.") % {"version": version.label}
+            )
         upkeep.change(actor, skill, "skill.publish", reason, live=version, head=version)
 
 
-def start(actor: Principal, candidate: Version, percent: int = DEFAULT_PERCENT, *, auto: bool = True) -> Rollout:
+def start(
+    actor: Principal, candidate: Version, percent: int = DEFAULT_PERCENT, *, auto: bool = True
+) -> Rollout:
     policy.require(actor, policy.Action.OPERATE)
     _check_percent(percent)
     with governed_change():
@@ -37,9 +41,16 @@ def start(actor: Principal, candidate: Version, percent: int = DEFAULT_PERCENT, 
         if skill.live is None or skill.live == candidate:
             raise Conflict(_("%(version)s is already live.") % {"version": candidate})
         if active(skill):
-            raise Conflict(_("%(skill)s already has a rollout. Promote it or roll it back first.") % {"skill": skill})
+            raise Conflict(
+                _("%(skill)s already has a rollout. Promote it or roll it back first.") % {"skill": skill}
+            )
         rollout = Rollout.objects.create(
-            skill=skill, stable=skill.live, candidate=candidate, percent=percent, auto=auto, started_by_id=actor.pk
+            skill=skill,
+            stable=skill.live,
+            candidate=candidate,
+            percent=percent,
+            auto=auto,
+            started_by_id=actor.pk,
         )
         audit.record(actor, "rollout.start", rollout, after=_facts(rollout), skill_id=skill.pk)
     return rollout
@@ -58,7 +69,9 @@ def promote(actor: Principal, rollout: Rollout, reason: str = "") -> None:
     policy.require(actor, policy.Action.OPERATE)
     with governed_change():
         _end(actor, rollout, State.PROMOTED, reason)
-        upkeep.change(actor, rollout.skill, "skill.publish", reason, live=rollout.candidate, head=rollout.candidate)
+        upkeep.change(
+            actor, rollout.skill, "skill.publish", reason, live=rollout.candidate, head=rollout.candidate
+        )
 
 
 def roll_back(actor: Principal, rollout: Rollout, reason: str = "") -> None:
@@ -104,7 +117,9 @@ def _change(actor: Principal, rollout: Rollout, action: str, reason: str, **valu
             raise Conflict(_("This rollout has already ended."))
         rollout.refresh_from_db()
         if (after := _facts(rollout)) != before:
-            audit.record(actor, action, rollout, before=before, after=after, skill_id=rollout.skill_id, comment=reason)
+            audit.record(
+                actor, action, rollout, before=before, after=after, skill_id=rollout.skill_id, comment=reason
+            )
 
 
 def _facts(rollout: Rollout) -> dict[str, Any]:

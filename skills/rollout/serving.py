@@ -53,8 +53,12 @@ def catalogue(cached: Snapshot) -> list[Offer]:
     """Every skill that is in service, in a stable order."""
 
     def load() -> list[Offer]:
-        rollouts = {r.skill_id: r for r in Rollout.objects.filter(state__in=ACTIVE).select_related("candidate")}
-        skills = Skill.objects.filter(enabled=True, archived_at=None).exclude(live=None).select_related("live")
+        rollouts = {
+            r.skill_id: r for r in Rollout.objects.filter(state__in=ACTIVE).select_related("candidate")
+        }
+        skills = (
+            Skill.objects.filter(enabled=True, archived_at=None).exclude(live=None).select_related("live")
+        )
         return [_offer(skill, rollouts.get(skill.pk)) for skill in skills]
 
     return cached.get("catalogue", load)
@@ -64,4 +68,6 @@ def versions_for(actor: Principal, session: str = "") -> list[Version]:
     """What the actor may call now: for each skill, the version that this session gets."""
     cached = snapshot()
     reach = policy.reach(actor, cached)
-    return [offer.choose(actor, reach, session)[0] for offer in catalogue(cached) if not offer.obstacle(reach)]
+    return [
+        offer.choose(actor, reach, session)[0] for offer in catalogue(cached) if not offer.obstacle(reach)
+    ]

@@ -13,7 +13,10 @@ class Command(OperatorCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name", help="the person or agent")
         parser.add_argument(
-            "--role", action="append", required=True, help=f"{', '.join(Role.values)}; added to the roles held already"
+            "--role",
+            action="append",
+            required=True,
+            help=f"{', '.join(Role.values)}; added to the roles held already",
         )
         parser.add_argument("--team")
 
@@ -24,7 +27,9 @@ class Command(OperatorCommand):
             if name := options["team"]:
                 team = Team.objects.filter(name__iexact=name).first() or principals.create_team(actor, name)
             if principal := principals.find(options["name"]):
-                principals.update_principal(actor, principal, roles=[*principal.roles, *roles], team=team or principal.team)
+                principals.update_principal(
+                    actor, principal, roles=[*principal.roles, *roles], team=team or principal.team
+                )
             else:
                 principal = principals.create_principal(actor, options["name"], roles, team)
             _key, token = keys.create_key(actor, principal)

@@ -13,7 +13,9 @@ class Command(OperatorCommand):
     help = "Import skills as drafts. Exits with 1 if any item failed; the others are imported all the same."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="a file, or a folder of files")
+        parser.add_argument(
+            "paths", nargs="+", type=Path, metavar="PATH", help="a file, or a folder of files"
+        )
         parser.add_argument("--prefix", default="", help="put PREFIX. before each name")
         parser.add_argument("--team", help="the team that owns the new skills")
 
@@ -36,7 +38,9 @@ class Command(OperatorCommand):
             return 1
         for failure in report.failed:
             self.stderr.write(f"{failure['source']}: {failure['reason']}")
-        counts = f"{len(report.imported)} imported, {len(report.unchanged)} unchanged, {len(report.failed)} failed"
+        counts = (
+            f"{len(report.imported)} imported, {len(report.unchanged)} unchanged, {len(report.failed)} failed"
+        )
         self.stdout.write(f"{path}: {counts}")
         return len(report.failed)
 
@@ -49,7 +53,9 @@ def _files(paths: list[Path]) -> Iterator[Path]:
     for path in paths:
         if not path.is_dir():
             yield path
-        elif found := sorted(p for p in path.rglob("[!.]*") if p.suffix.lower() in (".json", ".jsonl", ".ndjson")):
+        elif found := sorted(
+            p for p in path.rglob("[!.]*") if p.suffix.lower() in (".json", ".jsonl", ".ndjson")
+        ):
             yield from found
         else:
             raise NotFound(f"{path} holds no file that can be imported.")

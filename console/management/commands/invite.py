@@ -14,7 +14,9 @@ class Command(OperatorCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name")
-        parser.add_argument("--url", default=settings.PUBLIC_URL or "http://127.0.0.1:8000", help="default: %(default)s")
+        parser.add_argument(
+            "--url", default=settings.PUBLIC_URL or "http://127.0.0.1:8000", help="default: %(default)s"
+        )
 
     def act(self, actor: Principal, options: dict[str, Any]) -> None:
         if not (person := principals.find(options["name"])):

@@ -14,7 +14,9 @@ class Command(OperatorCommand):
     help = "Migrate, then run the web server, a Celery worker and the scheduler until stopped."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: %(default)s)")
+        parser.add_argument(
+            "--host", default="127.0.0.1", help="the address to listen on (default: %(default)s)"
+        )
         parser.add_argument("--port", type=int, default=8000, help="default: %(default)s")
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -26,7 +28,9 @@ class Command(OperatorCommand):
         # Printed first, so that a script that sees /healthz succeed can count on finding the link.
         self._greet(settings.PUBLIC_URL or local)
         environment = {"SKILLYARD_LISTEN_HOST": "*" if host in _EVERYWHERE else named}
-        supervisor.Supervisor(listener, environment).run(on_ready=lambda: self._say("Ready. Press Ctrl+C to stop."))
+        supervisor.Supervisor(listener, environment).run(
+            on_ready=lambda: self._say("Ready. Press Ctrl+C to stop.")
+        )
 
     def _greet(self, url: str) -> None:
         self._say(f"Skillyard is starting at {url}, with its data in {settings.DATA_DIR}")

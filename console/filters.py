@@ -1,0 +1,104 @@
+"""The filters of the lists, shared by pages and REST so that both mean the same by each name."""
+
+from typing import Any
+
+import django_filters as filters
+from django.db.models import Q, QuerySet
+from django.utils.translation import gettext_lazy as _
+
+from skills.access import policy
+from skills.access.models import Effect, Principal
+from skills.calls.models import SUCCEEDED, Source, Status
+from skills.registry import lookup
+
+_STATUS_GROUPS: dict[str, tuple[str, ...]] = {
+    "succeeded": SUCCEEDED,
+    "failures": (Status.FAILED, Status.PARTIAL),
+    # Callers see a refusal as `failed`, so they must find it under that name.
+    "failed": (Status.FAILED, Status.REFUSED),
+}
+SKILL_STATES = {
+    "live": _("Live"),
+    "not_live": _("Not live"),
+    "disabled": _("Disabled"),
+    "archived": _("Archived"),
+}
+
+
+class Filters(filters.FilterSet):
+    def __init__(self, data: Any = None, queryset: Any = None, *, actor: Principal) -> None:
+        super().__init__(data, queryset)
+        self.viewer = actor
+
+
+class CallFilters(Filters):
+    skill = filters.CharFilter(label=_("Skill"), method="by_skill")
+    version = filters.CharFilter("version__label", label=_("Version"))
+    status = filters.ChoiceFilter(
+        label=_("Status"),
+        method="by_status",
+        empty_label=_("Any status"),
+        choices=[("succeeded", _("Succeeded")), ("failures", _("Ran and failed")), *Status.choices],
+    )
+    session = filters.CharFilter("session", label=_("Session"), strip=False)
+    caller = filters.CharFilter("caller__name", label=_("Caller"))
+    error_code = filters.CharFilter("error_code", label=_("Error code"))
+    source = filters.ChoiceFilter("source", label=_("Source"), choices=Source.choices)
+    rollout = filters.NumberFilter(
+        "rollout", label=_("Rollout"), min_value=0, max_value=2**62, decimal_places=0
+    )
+    since = filters.IsoDateTimeFilter("at", "gte", label=_("From"))
+    until = filters.IsoDateTimeFilter("at", "lt", label=_("Until"))
+
+    def by_skill(self, calls: QuerySet, name: str, value: str) -> QuerySet:
+        skill = lookup.skills_for(self.viewer).filter(lookup.named(value)).first()
+        if skill and policy.may(self.viewer, policy.Action.READ):
+            return calls.filter(skill=skill)
+        # Matching what was typed tells an agent nothing about the skills that it may not see.
+        return calls.filter(Q(skill_name=value) | Q(skill=skill) if skill else Q(skill_name=value))
+
+    def by_status(self, calls: QuerySet, name: str, value: str) -> QuerySet:
+        return calls.filter(status__in=_STATUS_GROUPS.get(value, (value,)))
+
+
+class SkillFilters(Filters):
+    q = filters.CharFilter(label=_("Search"), method="by_text")
+    domain = filters.CharFilter("head__domain", label=_("Domain"))
+    team = filters.CharFilter("team__name", label=_("Team"))
+    effect = filters.ChoiceFilter(
+        "head__effect", label=_("Effect"), choices=Effect.choices, empty_label=_("Any effect")
+    )
+    tag = filters.CharFilter(label=_("Tag"), method="by_tag")
+    state = filters.ChoiceFilter(
+        label=_("State"), method="by_state", choices=list(SKILL_STATES.items()), empty_label=_("Any state")
+    )
+
+    def filter_queryset(self, queryset: QuerySet) -> QuerySet:
+        """Archived skills are listed only when they are asked for."""
+        wanted = self.form.cleaned_data.get("state") == "archived"
+        return super().filter_queryset(queryset).filter(archived_at__isnull=not wanted)
+
+    def by_text(self, skills: QuerySet, name: str, value: str) -> QuerySet:
+        for word in value.split()[:10]:
+            skills = skills.filter(
+                Q(name__icontains=word) | Q(alias__icontains=word) | Q(head__description__icontains=word)
+            )
+        return skills
+
+    def by_tag(self, skills: QuerySet, name: str, value: str) -> QuerySet:
+        return skills.filter(pk__in=[pk for pk, tags in skills.values_list("pk", "tags") if value in tags])
+
+    def by_state(self, skills: QuerySet, name: str, value: str) -> QuerySet:
+        if value == "archived":
+            return skills
+        if value == "disabled":
+            return skills.filter(enabled=False)
+        return skills.filter(enabled=True, live__isnull=value == "not_live")
+
+
+class AuditFilters(Filters):
+    actor = filters.CharFilter("actor", label=_("Who"))
+    action = filters.CharFilter("action", "startswith", label=_("Action"))
+    target = filters.CharFilter("target", "icontains", label=_("Target"))
+    since = filters.IsoDateTimeFilter("at", "gte", label=_("From"))
+    until = filters.IsoDateTimeFilter("at", "lt", label=_("Until"))

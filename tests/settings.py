@@ -1,0 +1,20 @@
+"""The product's settings, on a data folder that is thrown away."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+for _name in [name for name in os.environ if name.startswith("SKILLYARD_") and "_TEST_" not in name]:
+    del os.environ[_name]
+os.environ["SKILLYARD_DATA_DIR"] = tempfile.mkdtemp(prefix="skillyard-tests-")
+os.environ["SKILLYARD_EGRESS_ALLOW"] = "127.0.0.1"
+atexit.register(shutil.rmtree, os.environ["SKILLYARD_DATA_DIR"], ignore_errors=True)
+
+from console.settings import *  # noqa: E402, F403
+from console.settings import ALLOWED_HOSTS, DATA_DIR, DATABASES  # noqa: E402
+
+ALLOWED_HOSTS.append("testserver")
+# A file, as in production: SQLite in memory locks differently between threads.
+DATABASES["default"]["TEST"] = {"NAME": str(DATA_DIR / "test.sqlite3")}
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
