@@ -1,1 +1,64 @@
 """Fixtures that start real processes and servers."""
+
+import os
+from contextlib import ExitStack
+
+import pytest
+
+from tests.support import chromium
+from tests.support.server import CHECKOUT, Server
+from tests.support.upstream import Upstream
+
+
+def missing(reason):
+    """Skip on a developer's machine. CI installs everything, so there it is a failure."""
+    (pytest.fail if os.environ.get("SKILLYARD_TEST_NO_SKIPS") else pytest.skip)(reason)
+
+
+@pytest.fixture(scope="session")
+def server():
+    """Shared by the tests of one process: use unique names, and leave it running."""
+    with Server() as started:
+        yield started
+
+
+@pytest.fixture
+def fresh_server():
+    with Server() as started:
+        yield started
+
+
+@pytest.fixture
+def upstream():
+    with Upstream() as started:
+        yield started
+
+
+# Per module: while Playwright is open its event loop counts as running in this thread,
+# and both Django's ORM and asyncio.run refuse to work there.
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        launched = chromium.launch(playwright) or missing("Needs chromium, or `playwright install chromium`.")
+        yield launched
+        launched.close()
+
+
+@pytest.fixture
+def new_page(browser):
+    """Open a page with its own cookies, such as one for each person. Takes Playwright's context options."""
+    with ExitStack() as pages:
+        yield lambda **options: pages.enter_context(chromium.watched_page(browser, **options))
+
+
+@pytest.fixture
+def page(new_page):
+    return new_page()
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    path = CHECKOUT.parent / "shared" / "data"
+    return path if path.is_dir() else missing("Needs the public data sets in ../shared/data.")
