@@ -1,0 +1,77 @@
+"""POST /skills/{skill}/invoke. It runs on the event loop, outside Django's request cycle."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from console import gateway
+from console.api import messages
+from console.wire import Scope, Send, header, send_json
+from skills.access import keys
+from skills.core import jsontext
+from skills.core.errors import Invalid, Problem
+from skills.core.reasons import unknown_name
+from skills.execution import intake
+
+# A long request text is no reason to refuse a call: the log keeps its start.
+TEXT_LIMITS = {"session": 256, "query": 100_000, "route_id": 64}
+MAX_IDEMPOTENCY_KEY = 255
+_FIELDS = ("arguments", *TEXT_LIMITS, "async")
+
+
+async def handle(scope: Scope, skill: str, body_bytes: bytes, send: Send) -> None:
+    if scope["method"] != "POST":
+        return await send_json(send, 405, messages.error(_("Use POST.")), {"allow": "POST"})
+    key = await gateway.in_thread(keys.authenticate, header(scope, b"authorization"))
+    if key is None:
+        return await send_json(send, 401, messages.error(messages.no_key()), {"www-authenticate": "Bearer"})
+    try:
+        request, wait = parse(skill, body_bytes, header(scope, b"idempotency-key"))
+    except Invalid as invalid:
+        return await send_json(send, 400, messages.error(str(invalid), invalid.problems))
+    answer = await gateway.call(key.principal, request, wait=wait)
+    return await send_json(send, answer.http_status, answer.body)
+
+
+def parse(skill: str, body_bytes: bytes, idempotency_key: str) -> tuple[intake.Request, bool]:
+    """The call that is asked for, and whether the caller waits for its end."""
+    try:
+        body = jsontext.loads(body_bytes) if body_bytes.strip() else {}
+    except ValueError as error:
+        raise Invalid.at("body", str(error)) from None
+    if not isinstance(body, dict):
+        raise messages.not_an_object()
+    fields = {name: value for name, value in body.items() if value is not None}
+    problems: list[Problem] = [
+        {"field": name, "reason": reason} for name, reason in _faults(fields, idempotency_key)
+    ]
+    if problems:
+        raise Invalid(problems[: messages.MAX_PROBLEMS])
+    wait = not fields.pop("async", False)
+    return intake.Request(skill, idempotency_key=idempotency_key, **fields), wait
+
+
+def _faults(fields: dict[str, Any], idempotency_key: str) -> Iterator[tuple[str, str]]:
+    for name, value in fields.items():
+        if name == "arguments":
+            if not isinstance(value, dict | str):
+                yield name, _("Must be an object, or a string that holds one.")
+        elif name == "async":
+            if not isinstance(value, bool):
+                yield name, _("Must be true or false.")
+        elif name in TEXT_LIMITS:
+            yield from _text_faults(name, value, TEXT_LIMITS[name])
+        else:
+            # Ignoring a misspelt `arguments` would run the skill without them.
+            yield name, unknown_name(_FIELDS)
+    yield from _text_faults("Idempotency-Key", idempotency_key, MAX_IDEMPOTENCY_KEY)
+
+
+def _text_faults(name: str, value: Any, limit: int) -> Iterator[tuple[str, str]]:
+    if not isinstance(value, str):
+        yield name, _("Must be a string.")
+    elif len(value) > limit:
+        yield name, _("Must have at most %(rule)s characters.") % {"rule": limit}
+    elif "\x00" in value:
+        yield name, _("Remove the NUL character.")
