@@ -1,5 +1,6 @@
 """The front door. Calls and health checks are answered on the event loop, and the rest by Django."""
 
+import asyncio
 import re
 from tempfile import SpooledTemporaryFile
 from typing import Any
@@ -18,6 +19,8 @@ _django: Any = WSGIMiddleware(get_wsgi_application(), workers=16)  # type: ignor
 _INVOKE = re.compile(r"/api/v1/skills/([^/]+)/invoke")
 _UPLOADS = re.compile(r"/api/v1/imports|/import")
 _CHUNK = 256 * 1024
+# The connection pool waits much longer than a probe does for a database that is down.
+_HEALTH_SECONDS = 5
 
 
 async def application(scope: Scope, receive: Receive, send: Send) -> None:
@@ -30,8 +33,7 @@ async def application(scope: Scope, receive: Receive, send: Send) -> None:
 
     path = scope["path"]
     if path == "/healthz":
-        checks = await gateway.in_thread(health.checks)
-        return await send_json(send, 200 if all(checks.values()) else 503, checks)
+        return await _report_health(send)
     if "\x00" in path or b"%00" in scope["query_string"] or not scope["query_string"].isascii():
         return await send_error(send, 400, "The address holds a NUL or an unescaped character.")
 
@@ -47,6 +49,14 @@ async def application(scope: Scope, receive: Receive, send: Send) -> None:
             if not message.get("more_body") and body.tell() <= limit:
                 return await _dispatch(scope, body, send)
         return await send_error(send, 413, f"The request is larger than {limit >> 20} MiB.")
+
+
+async def _report_health(send: Send) -> None:
+    try:
+        checks = await asyncio.wait_for(gateway.in_thread(health.checks), _HEALTH_SECONDS)
+    except TimeoutError:
+        checks = {"database": False, "worker": False}
+    await send_json(send, 200 if all(checks.values()) else 503, checks)
 
 
 async def _dispatch(scope: Scope, body: SpooledTemporaryFile[bytes], send: Send) -> None:

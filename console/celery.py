@@ -25,12 +25,16 @@ app.conf.update(
     task_publish_retry_policy={"max_retries": 1, "interval_start": 0},
 )
 if settings.REDIS_URL:
-    app.conf.broker_url = settings.REDIS_URL
-    app.conf.broker_transport_options = {"global_keyprefix": "skillyard:", "socket_connect_timeout": 2}
+    app.conf.update(
+        broker_url=settings.REDIS_URL,
+        broker_transport_options={"global_keyprefix": "skillyard:", "socket_connect_timeout": 2},
+    )
 else:
-    app.conf.broker_url = "folder://"
-    app.conf.broker_transport = "console.runtime.broker:Transport"
-    app.conf.broker_transport_options = {"folder": str(settings.DATA_DIR / "broker")}
+    app.conf.update(
+        broker_url="folder://localhost",
+        broker_transport="console.runtime.broker:Transport",
+        broker_transport_options={"folder": str(settings.DATA_DIR / "broker")},
+    )
 
 
 def enqueue(call_id: str) -> None:

@@ -67,10 +67,10 @@ class Transport(virtual.Transport):
     _bell: Bell | None = None
 
     @cached_property
-    def folder(self) -> Path:
+    def folder(self: Any) -> Path:
         return Path(self.client.transport_options["folder"])
 
-    def drain_events(self: Any, connection: Any, timeout: float | None = None) -> None:
+    def drain_events(self: Any, connection: Any, timeout: float | None = None, **options: Any) -> None:
         """Deliver one message. Each of our workers consumes a single queue."""
         end = time.monotonic() + (_LOOK_AGAIN_SECONDS if timeout is None else min(timeout, 0.5))
         if self._bell is None and self._callbacks:

@@ -4,7 +4,7 @@ import fcntl
 
 from django.conf import settings
 from django.core.management import call_command
-from django.db import DatabaseError, connection
+from django.db import Error, connection
 from django.db.migrations.executor import MigrationExecutor
 
 from console.runtime.home import SetupError
@@ -21,16 +21,15 @@ def prepare() -> None:
                 _migrate_postgresql()
             else:
                 _migrate()
-    except (DatabaseError, OSError) as error:
+    except (Error, OSError) as error:
         raise SetupError(f"cannot use the database: {' '.join(str(error).split())}") from None
 
 
 def _migrate_postgresql() -> None:
     # Not from the pool, which would hide the cause of a failure behind its timeout.
-    with (
-        connection.wrap_database_errors,
-        connection.Database.connect(**connection.get_connection_params()) as own,
-    ):  # type: ignore[attr-defined]
+    import psycopg
+
+    with connection.wrap_database_errors, psycopg.connect(**connection.get_connection_params()) as own:
         own.autocommit = True
         own.execute("SELECT pg_advisory_lock(%s)", [_ADVISORY_LOCK])
         _migrate()

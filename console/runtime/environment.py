@@ -76,4 +76,6 @@ def database(folder: Path) -> dict[str, Any]:
         raise SetupError("PostgreSQL needs its driver: pip install 'psycopg[binary,pool]'")
     config = environ.Env.db_url_config(url)
     pool = {"min_size": 1, "max_size": number("DATABASE_POOL", 12), "timeout": 30}
-    return {**config, "OPTIONS": {"connect_timeout": 10, **config.get("OPTIONS", {}), "pool": pool}}
+    options = {"connect_timeout": 10, **config.get("OPTIONS", {}), "pool": pool}
+    # Without the checks, each pooled connection fails one request after PostgreSQL restarts.
+    return {**config, "CONN_HEALTH_CHECKS": True, "OPTIONS": options}

@@ -43,6 +43,14 @@ def forget(name: str) -> None:
     close_old_connections()
 
 
+def all_beating(names: list[str]) -> bool:
+    try:
+        return Heartbeat.objects.filter(name__in=names).count() == len(names)
+    except Error:
+        close_old_connections()
+        return False
+
+
 def checks() -> dict[str, bool]:
     try:
         worker = Heartbeat.objects.filter(role="worker", seen_at__gt=timezone.now() - SILENT_AFTER).exists()

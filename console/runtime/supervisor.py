@@ -2,6 +2,7 @@
 
 import logging
 import os
+import resource
 import signal
 import socket
 import subprocess
@@ -21,6 +22,7 @@ logger = logging.getLogger(__name__)
 # Calls in flight get this long to end. The web process stops first, while a worker can still answer it.
 STOP_SECONDS = {"web": 25, "scheduler": 5, "worker": 25}
 _MAX_RESTART_DELAY = 30
+_OPEN_FILES = 10_240
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -29,10 +31,18 @@ def listen(host: str, port: int) -> socket.socket:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         return socket.create_server((host, port), family=family, backlog=2048)
     except (OSError, OverflowError) as error:
-        cause = os.strerror(error.errno) if isinstance(error, OSError) and (error.errno or 0) > 0 else error
+        cause = str(getattr(error, "strerror", error)).partition(" (while")[0]
         raise SetupError(
             f"cannot listen on {host} port {port} ({cause}). Choose another --host or --port."
         ) from None
+
+
+def _allow_more_open_files() -> None:
+    """Each worker thread holds a socket and SQLite's files, and some systems start with a limit of 256."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= soft < _OPEN_FILES:
+        wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
 @dataclass
@@ -48,11 +58,12 @@ class Child:
 class Supervisor:
     def __init__(self, listener: socket.socket, environment: dict[str, str]) -> None:
         self._listener = listener
+        import_path = filter(None, (str(settings.PACKAGE.parent), os.environ.get("PYTHONPATH")))
         self._environment = {
             **os.environ,
             **environment,
             "SKILLYARD_DATA_DIR": str(settings.DATA_DIR),
-            "PYTHONPATH": str(settings.PACKAGE.parent),
+            "PYTHONPATH": os.pathsep.join(import_path),
         }
         where = f"{socket.gethostname()}:{listener.getsockname()[1]}"
         self._children = [Child(role, f"{role}@{where}") for role in STOP_SECONDS]
@@ -62,6 +73,7 @@ class Supervisor:
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             if signal.getsignal(number) != signal.SIG_IGN:
                 signal.signal(number, self._ask_to_stop)
+        _allow_more_open_files()
         for child in self._children:
             health.forget(child.name)
         ready = False
@@ -69,7 +81,7 @@ class Supervisor:
             while not self._stopping:
                 for child in self._children:
                     self._tend(child)
-                if not ready and (ready := all(health.checks().values())):
+                if not ready and (ready := health.all_beating([child.name for child in self._children])):
                     on_ready()
                 time.sleep(0.1)
         finally:

@@ -1,4 +1,4 @@
-"""The one way out to addresses that users typed: guarded, bounded in time and size, no redirects or cookies."""
+"""The one way out to addresses that users typed: guarded, bounded, and without redirects or cookies."""
 
 import socket
 import ssl
@@ -34,8 +34,7 @@ class OutboundError(Exception):
 class Reply:
     status: int
     headers: httpx2.Headers
-    body: bytes
-    encoding: str
+    text: str
 
 
 @dataclass
@@ -84,7 +83,7 @@ class _DeadlineStream(httpcore2.NetworkStream):
 
 
 class _GuardedBackend(httpcore2.SyncBackend):
-    """Resolves once and connects to an address that it checked, so DNS cannot answer differently in between."""
+    """Connects to the very address that it checked, so DNS cannot answer differently in between."""
 
     def connect_tcp(self, host: str, port: int, *args: Any, **kwargs: Any) -> httpcore2.NetworkStream:
         addresses = _resolve(host, port)
@@ -152,4 +151,5 @@ def send(request: httpx2.Request, deadline: float) -> Reply:
             "The upstream broke off its answer." if exchange.sent else f"Cannot reach the upstream: {error}"
         )
         raise OutboundError("UPSTREAM_ERROR", message, sent=exchange.sent) from error
-    return Reply(response.status_code, response.headers, bytes(body), response.encoding or "utf-8")
+    text = body.decode(response.encoding or "utf-8", "replace")
+    return Reply(response.status_code, response.headers, text.removeprefix("\ufeff"))

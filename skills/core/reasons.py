@@ -1,4 +1,4 @@
-"""Validation errors in words that a model can act on. The offending value is never repeated: it may be secret."""
+"""Validation errors in words that a model can act on. They never repeat a value: it may be secret."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any

@@ -104,7 +104,7 @@ def schema_problems(schema: Schema, field: str) -> list[Problem]:
         found.append((tuple(cause.absolute_path), cause.message[:200]))
     if not found:
         found = [*_pattern_faults(schema), *_reference_faults(schema)]
-    return [{"field": place((field, *path)), "reason": reason} for path, reason in dict(found).items()][:20]
+    return [Problem(field=place((field, *path)), reason=reason) for path, reason in dict(found).items()][:20]
 
 
 def _pattern_faults(root: Schema) -> Iterator[tuple[Path, str]]:

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from datetime import date, datetime
+from fractions import Fraction
 from functools import cache, partial
 from importlib import import_module
 from itertools import chain, islice
@@ -71,9 +72,15 @@ def _unique_items(validator: Any, wanted: bool, value: Any, schema: Schema) -> I
         yield ValidationError("has repeated items")
 
 
+def _multiple_of(validator: Any, step: float, value: Any, schema: Schema) -> Iterator[ValidationError]:
+    # In binary floating point, 19.99 is no multiple of 0.01.
+    if validator.is_type(value, "number") and Fraction(str(value)) % Fraction(str(step)):
+        yield ValidationError("is not a multiple")
+
+
 @cache
 def _bounded(base: Any) -> Any:
-    keywords = {**base.VALIDATORS, "uniqueItems": _unique_items}
+    keywords = {**base.VALIDATORS, "uniqueItems": _unique_items, "multipleOf": _multiple_of}
     return validators.extend(base, {name: _timed(keyword) for name, keyword in keywords.items()})  # type: ignore[no-untyped-call]
 
 

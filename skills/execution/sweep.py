@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 from datetime import timedelta
+from typing import Any
 
+from cryptography.fernet import InvalidToken
 from django.utils import timezone
 
 from skills.access.models import Effect
@@ -28,9 +30,9 @@ def sweep(enqueue: Callable[[str], None], announce: Callable[[str], None]) -> No
             call.version is not None and call.version.effect == Effect.READ and work.claim < MAX_CLAIMS
         )
         if work.stage == Stage.RUNNING and not repeatable:
-            message = "The worker stopped during the call, which may or may not have taken effect. Check before repeating it."
-            failure = Failure("OUTCOME_UNKNOWN", message, recoverable=False)
-            records.mark(call, Status.FAILED, failure)
+            message = "The worker stopped during the call. Check whether it took effect before repeating it."
+            records.mark(call, Status.FAILED, Failure("OUTCOME_UNKNOWN", message, recoverable=False))
+            call.attempts = work.claim
         elif work.stage == Stage.QUEUED and now - call.at > MAX_QUEUE_TIME:
             records.mark(call, Status.REFUSED, Failure("EXPIRED", "No worker took the call within an hour."))
         else:
@@ -38,8 +40,16 @@ def sweep(enqueue: Callable[[str], None], announce: Callable[[str], None]) -> No
             if unchanged.update(stage=Stage.QUEUED, due=now + REPUBLISH_AFTER):
                 enqueue(str(work.pk))
             continue
-        if records.finish(call, work, sealing.unseal(work.arguments)):
+        if records.finish(call, work, _arguments(work)):
             announce(str(work.pk))
+
+
+def _arguments(work: WorkingCopy) -> Any:
+    # One call that was sealed with a lost key must not stop the sweep of all the others.
+    try:
+        return sealing.unseal(work.arguments)
+    except InvalidToken:
+        return None
 
 
 def erase_working_copies() -> None:

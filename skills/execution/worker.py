@@ -31,7 +31,7 @@ Stage = WorkingCopy.Stage
 
 def run(call_id: str) -> bool:
     """Execute a queued call. A message may come twice, so this is true only if the call ended here."""
-    found = WorkingCopy.objects.filter(pk=call_id, stage=Stage.QUEUED).select_related("call")[:1]
+    found = WorkingCopy.objects.filter(call__pk=call_id, stage=Stage.QUEUED).select_related("call")[:1]
     if not found:
         return False
     work, cached = found[0], snapshot()
@@ -57,7 +57,7 @@ def run(call_id: str) -> bool:
     except Failure as failure:
         records.mark(call, Status.FAILED, failure)
         detail = failure.detail
-    call.attempts += 1
+    call.attempts = work.claim
     call.latency_ms = round((time.monotonic() - started) * 1000, 2)
     return records.finish(call, work, arguments, result, detail)
 

@@ -3,6 +3,7 @@ import signal
 import socket
 import threading
 import time
+import warnings
 from argparse import ArgumentParser
 from importlib import import_module
 from typing import Any
@@ -26,7 +27,7 @@ class Command(BaseCommand):
     def handle(self, *args: Any, role: str, name: str, listener: int, **options: Any) -> None:
         threading.Thread(target=_end_with_supervisor, daemon=True).start()
         if role == "web":
-            _serve_web(listener)
+            _serve_web(name, listener)
         else:
             _work(role, name)
 
@@ -38,7 +39,7 @@ def _end_with_supervisor() -> None:
     os.killpg(0, signal.SIGKILL)
 
 
-def _serve_web(listener: int) -> None:
+def _serve_web(name: str, listener: int) -> None:
     import uvicorn
 
     config = uvicorn.Config(
@@ -52,11 +53,14 @@ def _serve_web(listener: int) -> None:
         timeout_keep_alive=75,
         timeout_graceful_shutdown=STOP_SECONDS["web"] - 2,
     )
+    config.load()
+    health.start_heartbeat(name, "web")
     uvicorn.Server(config).run([socket.socket(fileno=listener)])
 
 
 def _work(role: str, name: str) -> None:
     from celery import beat, signals
+    from celery.exceptions import SecurityWarning
 
     from console.celery import CALLS, JOBS, app
 
@@ -65,13 +69,14 @@ def _work(role: str, name: str) -> None:
     def on_ready(**details: Any) -> None:
         health.start_heartbeat(name, role)
         if role == "scheduler":
-            beat.EmbeddedService(app, thread=True, scheduler_cls=beat.Scheduler).start()
+            schedule = beat.Service(app, scheduler_cls=beat.Scheduler)
+            threading.Thread(target=schedule.start, name="beat", daemon=True).start()
 
     signals.worker_ready.connect(on_ready, weak=False)
     # Django has set up logging. Any receiver of this signal stops Celery from doing it again.
     signals.setup_logging.connect(lambda **details: None, weak=False)
     # Celery's warning about root concerns pickle, and we accept only JSON.
-    os.environ["C_FORCE_ROOT"] = "1"
+    warnings.simplefilter("ignore", SecurityWarning)
     # Jobs have their own queue and threads, so that a backlog of calls cannot delay them.
     queue, threads = (JOBS, 6) if role == "scheduler" else (CALLS, settings.WORKER_THREADS)
     app.Worker(

@@ -10,7 +10,7 @@ from skills.core.errors import NotFound
 
 
 class Command(OperatorCommand):
-    help = "Print a one-time link with which a person sets a password. This is the way back in for a locked-out admin."
+    help = "Print a one-time link with which a person sets a password, such as a locked-out admin."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name")

@@ -4,7 +4,8 @@ from typing import Any
 from django.conf import settings
 
 from console.management.base import OperatorCommand
-from console.runtime import database, supervisor
+from console.runtime import database, health, supervisor
+from console.runtime.home import SetupError
 from skills.access import invitations
 
 _EVERYWHERE = ("0.0.0.0", "::", "")
@@ -23,6 +24,8 @@ class Command(OperatorCommand):
         host = options["host"]
         listener = supervisor.listen(host, options["port"])
         database.prepare()
+        if settings.REDIS_URL and not health.checks().get("redis"):
+            raise SetupError("cannot reach Redis. Start it, or correct SKILLYARD_REDIS_URL.")
         named = f"[{host}]" if ":" in host else host
         local = f"http://{'127.0.0.1' if host in _EVERYWHERE else named}:{listener.getsockname()[1]}"
         # Printed first, so that a script that sees /healthz succeed can count on finding the link.
