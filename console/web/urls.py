@@ -1,1 +1,81 @@
-urlpatterns: list = []
+from django.urls import path, register_converter
+from django.urls.converters import IntConverter
+
+from console.web import (
+    audit,
+    calls,
+    catalogue,
+    dashboard,
+    editor,
+    grants,
+    home,
+    imports,
+    options,
+    principals,
+    queues,
+    rollouts,
+    signin,
+    skill,
+    teams,
+    version,
+)
+
+
+class RowNumber(IntConverter):
+    regex = "[0-9]{1,18}"
+
+
+register_converter(RowNumber, "row")
+
+urlpatterns = [
+    path("", home.home, name="home"),
+    path("login", signin.sign_in, name="login"),
+    path("logout", signin.sign_out, name="logout"),
+    path("welcome/<token>", signin.welcome, name="welcome"),
+    path("invitation/<token>", signin.invitation, name="invitation"),
+    path("account", signin.account, name="account"),
+    path("analytics", dashboard.dashboard, name="analytics"),
+    path("register", editor.register, name="register"),
+    path("import", imports.upload, name="import"),
+    path("skills", catalogue.skill_list, name="skills"),
+    path("skills/<alias>", skill.overview, name="skill"),
+    path("skills/<alias>/versions", skill.versions, name="skill-versions"),
+    path("skills/<alias>/access", skill.access, name="skill-access"),
+    path("skills/<alias>/history", skill.history, name="skill-history"),
+    path("skills/<alias>/labels", skill.relabel, name="skill-labels"),
+    path("skills/<alias>/disable", skill.disable, name="skill-disable"),
+    path("skills/<alias>/enable", skill.enable, name="skill-enable"),
+    path("skills/<alias>/archive", skill.archive, name="skill-archive"),
+    path("skills/<alias>/restore", skill.restore, name="skill-restore"),
+    path("versions/<row:pk>", version.detail, name="version"),
+    path("versions/<row:pk>/edit", editor.edit, name="version-edit"),
+    path("versions/<row:pk>/next", editor.new_version, name="version-next"),
+    path("versions/<row:pk>/submit", version.submit, name="version-submit"),
+    path("versions/<row:pk>/discard", version.discard, name="version-discard"),
+    path("versions/<row:pk>/publish", version.publish, name="version-publish"),
+    path("versions/<row:pk>/rollout", rollouts.start, name="version-rollout"),
+    path("approvals", queues.pending, name="approvals"),
+    path("approvals/drafts", queues.drafts, name="drafts"),
+    path("approvals/decided", queues.decided, name="decided"),
+    path("rollouts", rollouts.rollout_list, name="rollouts"),
+    path("rollouts/<row:pk>", rollouts.detail, name="rollout"),
+    path("rollouts/<row:pk>/adjust", rollouts.adjust, name="rollout-adjust"),
+    path("rollouts/<row:pk>/promote", rollouts.promote, name="rollout-promote"),
+    path("rollouts/<row:pk>/rollback", rollouts.roll_back, name="rollout-rollback"),
+    path("calls", calls.call_list, name="calls"),
+    path("calls/<uuid:pk>", calls.detail, name="call"),
+    path("access", principals.principal_list, name="principals"),
+    path("access/principals/new", principals.add, name="principal-add"),
+    path("access/principals/<row:pk>", principals.detail, name="principal"),
+    path("access/principals/<row:pk>/active", principals.set_active, name="principal-active"),
+    path("access/principals/<row:pk>/invite", principals.invite, name="principal-invite"),
+    path("access/principals/<row:pk>/keys", principals.create_key, name="key-create"),
+    path("access/keys/<row:pk>/revoke", principals.revoke_key, name="key-revoke"),
+    path("access/teams", teams.team_list, name="teams"),
+    path("access/teams/<row:pk>/delete", teams.delete, name="team-delete"),
+    path("access/grants", grants.grant_list, name="grants"),
+    path("access/grants/new", grants.add, name="grant-add"),
+    path("access/grants/<row:pk>/remove", grants.remove, name="grant-remove"),
+    path("audit", audit.audit_log, name="audit"),
+    path("settings", options.change, name="settings"),
+]

@@ -1,0 +1,106 @@
+"""A version's definition as a form."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+
+from console.web.forms import Form, JSONObject, Tags, Text
+from console.web.words import FIELDS
+from skills.access.models import Effect, Team
+from skills.core import jsontext
+from skills.registry import definition
+from skills.registry.executor_specs import METHODS
+
+_AS_THEY_ARE = ("description", *definition.GUIDANCE, "domain", "effect")
+_SCHEMAS = ("parameters", "result_schema")
+# The common settings have fields of their own. The rest of each object is edited as JSON.
+_LIFTED = {"executor": ("type", "method", "url"), "policy": ("timeout_seconds", "retries")}
+
+
+class DefinitionForm(Form):
+    description = Text(
+        FIELDS["description"],
+        4,
+        required=True,
+        help_text=_("What it does. Models choose a skill by this text."),
+    )
+    when_to_use = Text(FIELDS["when_to_use"])
+    when_not_to_use = Text(FIELDS["when_not_to_use"])
+    preconditions = Text(FIELDS["preconditions"])
+    on_failure = Text(FIELDS["on_failure"])
+    examples = Text(FIELDS["examples"], 3, help_text=_("What a user might ask, one request per line."))
+    domain = forms.CharField(
+        label=FIELDS["domain"],
+        required=False,
+        help_text=_("A grant can cover a whole domain."),
+        widget=forms.TextInput({"list": "domains"}),
+    )
+    effect = forms.ChoiceField(
+        label=FIELDS["effect"],
+        choices=Effect.choices,
+        help_text=_("A destructive skill needs a grant that names it."),
+    )
+    parameters = JSONObject(
+        FIELDS["parameters"],
+        14,
+        help_text=_("A JSON Schema. Unknown arguments are refused unless it sets additionalProperties."),
+    )
+    result_schema = JSONObject(FIELDS["result_schema"], 4, help_text=_("Optional JSON Schema."))
+    type = forms.ChoiceField(
+        label=_("Runs as"),
+        choices=[("http", _("HTTP request")), ("external", _("External: the agent runs it"))],
+    )
+    method = forms.ChoiceField(label=_("Method"), required=False, choices=[(m, m) for m in METHODS])
+    url = forms.CharField(label=_("URL"), required=False)
+    executor = JSONObject(_("More executor settings"), 3, help_text=_("JSON, such as headers."))
+    timeout_seconds = forms.FloatField(
+        label=_("Timeout in seconds"),
+        required=False,
+        widget=forms.NumberInput({"placeholder": definition.Policy.timeout_seconds}),
+    )
+    retries = forms.IntegerField(
+        label=_("Retries"),
+        required=False,
+        widget=forms.NumberInput({"placeholder": definition.Policy.retries}),
+    )
+    policy = JSONObject(_("More policy settings"), 3)
+    # What the editor started from, so that a stale form cannot overwrite newer work.
+    revision = forms.IntegerField(required=False, min_value=0, max_value=2**31 - 1, widget=forms.HiddenInput)
+
+    def changes(self) -> dict[str, Any]:
+        """Only what was touched: a form cannot carry every text unchanged, such as an example of two lines."""
+        data, touched = self.cleaned_data, set(self.changed_data)
+        fields = {name: data[name] for name in (*_AS_THEY_ARE, *_SCHEMAS) if name in touched}
+        if "examples" in touched:
+            fields["examples"] = [line.strip() for line in data["examples"].split("\n") if line.strip()]
+        for whole, lifted in _LIFTED.items():
+            if touched & {whole, *lifted} or not self.initial.get("description"):
+                own = {name: data[name] for name in lifted if data[name] not in (None, "")}
+                if own.get("type", "http") != "http":
+                    own = {"type": own["type"]}
+                fields[whole] = own | (data[whole] or {})
+        return fields
+
+    def field_for(self, place: str) -> str | None:
+        whole, _dot, part = place.partition(".")
+        return part if part in _LIFTED.get(whole, ()) else super().field_for(place)
+
+
+class RegistrationForm(DefinitionForm):
+    name = forms.CharField(label=_("Name"), help_text=_("Such as order.track. It cannot be changed later."))
+    tags = Tags()
+    team = forms.ModelChoiceField(
+        Team.objects.all(), label=_("Team"), required=False, empty_label=_("No team")
+    )
+
+
+def initial(whole: Mapping[str, Any]) -> dict[str, Any]:
+    values = {name: whole[name] for name in _AS_THEY_ARE} | {"examples": "\n".join(whole["examples"])}
+    objects = {name: whole[name] for name in _SCHEMAS}
+    for name, lifted in _LIFTED.items():
+        values |= {key: value for key, value in whole[name].items() if key in lifted}
+        objects[name] = {key: value for key, value in whole[name].items() if key not in lifted}
+    values["method"] = values.get("method", "POST").upper()
+    return values | {name: jsontext.pretty(value) if value else "" for name, value in objects.items()}

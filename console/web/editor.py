@@ -1,0 +1,77 @@
+"""Writing drafts: of a new skill, of a new version, or one that exists."""
+
+from typing import Any
+
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+
+from console.web import catalogue
+from console.web.definition_form import DefinitionForm, RegistrationForm, initial
+from console.web.pages import Request, done, page
+from skills import approval
+from skills.access import policy
+from skills.access.policy import Action
+from skills.core.errors import Conflict
+from skills.registry import compare, definition, drafts, lookup
+from skills.registry.models import Version
+
+
+@page(Action.WRITE, post=Action.WRITE)
+def register(request: Request) -> HttpResponse:
+    start = initial(definition.defaults()) | {"type": "http", "team": request.user.team}
+    form = RegistrationForm.of(request, initial=start)
+    if form.is_valid():
+        data = form.cleaned_data
+        with form.showing_refusals():
+            version = drafts.register(
+                request.user, data["name"], form.changes(), team=data["team"], tags=data["tags"]
+            )
+            return _saved(request, version)
+    return _show(request, form)
+
+
+@page(Action.WRITE, post=Action.WRITE)
+def new_version(request: Request, pk: int) -> HttpResponse:
+    """The base is in the address, so that a publish in the meantime cannot change it under the form."""
+    base = lookup.get_version(request.user, pk)
+    policy.require_edit(request.user, base.skill)
+    form = DefinitionForm.of(request, initial=initial(base.definition))
+    if form.is_valid():
+        with form.showing_refusals():
+            return _saved(request, drafts.new_version(request.user, base.skill, form.changes(), base=base))
+    return _show(request, form, skill=base.skill, base=base)
+
+
+@page(Action.WRITE, post=Action.WRITE)
+def edit(request: Request, pk: int) -> HttpResponse:
+    draft = lookup.get_version(request.user, pk)
+    policy.require_edit(request.user, draft.skill)
+    if request.method != "POST" and draft.state != Version.State.DRAFT:
+        raise Conflict(_("Only a draft can be edited. Make a new version instead."))
+    form = DefinitionForm.of(request, initial=initial(draft.definition) | {"revision": draft.revision})
+    clash = None
+    if form.is_valid():
+        revision, changes = form.cleaned_data["revision"] or 0, form.changes()
+        with form.showing_refusals():
+            return _saved(request, drafts.edit(request.user, draft, changes, revision=revision))
+        if revision != draft.revision:
+            # Once the editor has seen what would be lost, saving again is a choice.
+            clash = compare.compare(draft.definition, draft.definition | changes)
+            form.data = form.data.copy()
+            form.data["revision"] = draft.revision
+    return _show(request, form, skill=draft.skill, draft=draft, clash=clash)
+
+
+def _saved(request: Request, version: Version) -> HttpResponse:
+    message = _("Draft saved.")
+    if "submit" in request.POST:
+        approval.submit(request.user, [version.pk])
+        message = _("Submitted for approval.")
+    return done(request, message, reverse("version", args=[version.pk]))
+
+
+def _show(request: Request, form: DefinitionForm, **context: Any) -> HttpResponse:
+    context |= {"form": form, "domains": catalogue.domains()}
+    return render(request, "versions/editor.html", context, status=form.status)

@@ -1,0 +1,52 @@
+"""What needs the viewer today."""
+
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from analytics import flags
+from analytics.models import Rollup
+from analytics.rollups import reading
+from console.web import figures, queues, rollouts
+from console.web.pages import Request, page
+from skills.access import policy
+from skills.access.models import Grant, Principal
+from skills.access.policy import Action
+from skills.registry import lookup
+from skills.registry.models import Skill, Version
+from skills.rollout.models import ACTIVE
+
+SHOWN = 6
+
+
+@page(Action.READ)
+def home(request: Request) -> HttpResponse:
+    figures.refresh()
+    actor = request.user
+    pending = lookup.versions_for(actor).filter(state=Version.State.PENDING).order_by("submitted_at", "pk")
+    flagged = flags.current_flags(actor)
+    period = reading.Period.last(flags.WINDOW_DAYS)
+    mine = lookup.versions_for(actor).filter(created_by=actor, skill__archived_at=None)
+    context = {
+        "pending": pending[:SHOWN],
+        "decidable": len(queues.decidable(actor, pending)),
+        "rollouts": rollouts.with_figures(rollouts.everything().filter(state__in=ACTIVE)[:20]),
+        "unreleased": rollouts.awaiting_release(actor)[:SHOWN],
+        "flags": flagged[:SHOWN],
+        "flag_count": len(flagged),
+        "unfinished": queues.unfinished(mine)[:SHOWN],
+        "period": period,
+        "tally": reading.tally(Rollup.Scope.ALL, 0, period),
+        "steps": _first_steps(actor),
+    }
+    return render(request, "home.html", context)
+
+
+def _first_steps(actor: Principal) -> dict[str, bool] | None:
+    """How far a new install is on the way to its first call."""
+    if not policy.may(actor, Action.ADMINISTER) or reading.tally(Rollup.Scope.ALL, 0).ran:
+        return None
+    return {
+        "registered": Skill.objects.exists(),
+        "approved": Skill.objects.exclude(live=None).exists(),
+        "granted": Grant.objects.exists(),
+    }

@@ -1,0 +1,43 @@
+"""The settings page."""
+
+from dataclasses import asdict
+
+from django import forms
+from django.conf import settings
+from django.db import connection
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from console import __version__
+from console.runtime import environment
+from console.web.forms import Form
+from console.web.pages import Request, done, page
+from skills.access import options
+from skills.access.policy import Action
+
+
+class OptionsForm(Form):
+    allow_self_approval = forms.BooleanField(
+        label=gettext_lazy("Let people approve their own versions"),
+        help_text=gettext_lazy("For a one-person install (allow_self_approval). The change is audited."),
+        required=False,
+    )
+
+
+@page(Action.ADMINISTER, post=Action.ADMINISTER)
+def change(request: Request) -> HttpResponse:
+    form = OptionsForm.of(request, initial=asdict(options.current()))
+    if form.is_valid():
+        with form.showing_refusals():
+            options.change(request.user, **form.cleaned_data)
+            return done(request, _("Saved."), request.path)
+    facts = {
+        _("Version"): __version__,
+        _("Database"): connection.display_name,
+        _("Broker"): "Redis" if settings.REDIS_URL else _("Embedded"),
+        _("Public address"): settings.PUBLIC_URL or _("Not set"),
+        _("Private hosts that skills may reach"): environment.text("EGRESS_ALLOW") or _("None"),
+    }
+    return render(request, "settings.html", {"form": form, "facts": facts}, status=form.status)

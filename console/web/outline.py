@@ -1,0 +1,63 @@
+"""A definition laid out for reading."""
+
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from skills.core import jsontext
+from skills.core.shapes import Shape
+from skills.registry.models import Version
+
+# The raw schema stands beside the table, so a huge or recursive one may be cut here.
+_MAX_DEPTH = 3
+_MAX_ROWS = 200
+_BLANKS: dict[str, Any] = {"integer": 1, "number": 1, "boolean": True, "array": [], "object": {}}
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    types: list[str]
+    required: bool
+    description: str
+    choices: list[Any]
+    defaults: list[Any]
+
+
+def of(version: Version) -> dict[str, Any]:
+    return {
+        "version": version,
+        "parameters": list(islice(_rows(Shape(version.parameters), "", 1), _MAX_ROWS)),
+    }
+
+
+def curl(version: Version, url: str) -> str:
+    required = (p for p in _rows(Shape(version.parameters), "", _MAX_DEPTH) if p.required)
+    arguments = {
+        p.name: [*p.defaults, *p.choices, _BLANKS.get(p.types[0] if p.types else "", "...")][0]
+        for p in required
+    }
+    return (
+        f"curl {shlex.quote(url)} \\\n"
+        '  -H "Authorization: Bearer $SKILLYARD_KEY" \\\n'
+        f"  --json {shlex.quote(jsontext.dumps({'arguments': arguments}))}"
+    )
+
+
+def _rows(shape: Shape, prefix: str, depth: int) -> Iterator[Parameter]:
+    required = {name for names in shape.values("required") for name in names}
+    for name, member in shape.properties.items():
+        types = [t for rule in member.values("type") for t in ([rule] if isinstance(rule, str) else rule)]
+        yield Parameter(
+            prefix + name,
+            list(dict.fromkeys(types)),
+            name in required,
+            next(iter(member.values("description")), ""),
+            [choice for choices in member.values("enum") for choice in choices],
+            member.values("default")[:1],
+        )
+        if depth < _MAX_DEPTH:
+            yield from _rows(member, f"{prefix}{name}.", depth + 1)
+            yield from _rows(member.item(0), f"{prefix}{name}[].", depth + 1)

@@ -1,0 +1,72 @@
+"""One version's page: what it changes, and the next step for it."""
+
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+
+from console.web import outline, queues
+from console.web.forms import reason
+from console.web.pages import Request, done, found, page
+from console.web.words import version_name
+from skills import approval
+from skills.access import options, policy
+from skills.access.policy import Action
+from skills.registry import compare, drafts, lookup
+from skills.registry.models import Skill, Version
+from skills.rollout import releases
+
+
+@page(Action.READ, post=Action.REVIEW)
+def detail(request: Request, pk: int) -> HttpResponse:
+    actor = request.user
+    version = lookup.get_version(actor, pk)
+    skill = version.skill
+    form = queues.CommentForm.of(request)
+    if form.is_valid():
+        with form.showing_refusals():
+            return done(request, queues.decide(request, [pk], form.cleaned_data["comment"]), request.path)
+    other = _compared_with(request, version)
+    context = {
+        **outline.of(version),
+        "skill": skill,
+        "form": form,
+        "other": other,
+        "changes": compare.compare(other.definition, version.definition) if other else [],
+        "siblings": skill.versions.exclude(pk=pk).only("label", "state", "skill")[:200],
+        "may_edit": policy.may_edit(actor, skill) and not skill.archived_at,
+        "may_decide": policy.may_decide(actor, version, self_approval=options.current().allow_self_approval),
+        "rollout": releases.active(skill),
+        "default_percent": releases.DEFAULT_PERCENT,
+    }
+    return render(request, "versions/detail.html", context, status=form.status)
+
+
+def _compared_with(request: Request, version: Version) -> Version | None:
+    if wanted := request.GET.get("against"):
+        return found(version.skill.versions.all(), wanted)
+    if version.skill.live_id != version.pk:
+        return version.skill.live
+    return version.skill.versions.filter(pk__lt=version.pk, state=Version.State.APPROVED).first()
+
+
+@page(post=Action.WRITE)
+def submit(request: Request, pk: int) -> HttpResponse:
+    approval.submit(request.user, [pk], queues.CommentForm(request.POST).required_data()["comment"])
+    return done(request, _("Submitted for approval."), reverse("version", args=[pk]))
+
+
+@page(post=Action.WRITE)
+def discard(request: Request, pk: int) -> HttpResponse:
+    version = lookup.get_version(request.user, pk)
+    drafts.discard(request.user, version)
+    remains = Skill.objects.filter(pk=version.skill_id).exists()
+    to = reverse("skill", args=[version.skill.alias]) if remains else reverse("skills")
+    return done(request, _("Draft discarded."), to)
+
+
+@page(post=Action.OPERATE)
+def publish(request: Request, pk: int) -> HttpResponse:
+    version = lookup.get_version(request.user, pk)
+    releases.publish(request.user, version, reason(request))
+    return done(request, _("%(version)s now takes all traffic.") % {"version": version_name(version.label)})
