@@ -1,6 +1,7 @@
 """Reading the SKILLYARD_* variables. A wrong one gets one line that names it."""
 
 import os
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -25,10 +26,12 @@ def number(name: str, default: int) -> int:
 
 
 def public_url() -> SplitResult:
-    url = urlsplit(text("PUBLIC_URL").rstrip("/"))
-    if url.geturl() and (url.scheme not in ("http", "https") or not url.hostname or url.path):
-        raise SetupError("SKILLYARD_PUBLIC_URL must look like https://skillyard.example.com, without a path.")
-    return url
+    with suppress(ValueError):
+        url = urlsplit(given := text("PUBLIC_URL").rstrip("/"))
+        is_origin = url.scheme in ("http", "https") and url.hostname and url.port != 0 and not any(url[2:])
+        if is_origin or not given:
+            return url
+    raise SetupError("SKILLYARD_PUBLIC_URL must look like https://skillyard.example.com, without a path.")
 
 
 def redis_url() -> str:

@@ -13,16 +13,17 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
-def loads(text: str | bytes, *, lenient: bool = False) -> Any:
+def loads(text: str | bytes, *, lenient: bool = False, first_line: int = 1) -> Any:
     """Parse, or raise ValueError with a message for the sender. `lenient` mends what `tidy` would refuse."""
     try:
         return tidy(json.loads(text), lenient=lenient)
     except RecursionError:
         raise ValueError(_too_deep()) from None
     except json.JSONDecodeError as error:
+        cause = error.msg.removesuffix(" at").removesuffix(" starting")
         raise ValueError(
             _("Not valid JSON at line %(line)d, column %(column)d: %(cause)s.")
-            % {"line": error.lineno, "column": error.colno, "cause": error.msg}
+            % {"line": error.lineno + first_line - 1, "column": error.colno, "cause": cause}
         ) from None
     except UnicodeDecodeError:
         raise ValueError(_("The text is not UTF-8.")) from None

@@ -100,6 +100,6 @@ def _reason(keyword: str, rule: Any, schema: Any) -> str:
         return _("Fits more than one of the alternatives, and must fit exactly one.")
     if keyword in _RULES:
         return _RULES[keyword] % {"rule": rule if keyword == "pattern" else jsontext.dumps(rule)}
-    if rule is None:
+    if rule is None or (keyword, rule) == ("not", {}):
         return _("Not allowed.")
     return _("Breaks the schema's rule %(rule)s.") % {"rule": jsontext.dumps({keyword: rule})[:200]}

@@ -95,6 +95,10 @@ class Checker:
             # Either would switch jsonschema to a stock validator, or move the base of references.
             for keyword in ("$schema", "$id", "id"):
                 part.pop(keyword, None)
+            # jsonschema does not say which property a bare `false` refused.
+            for name, rule in part.get("properties", {}).items():
+                if rule is False:
+                    part["properties"][name] = {"not": {}}
         self.shape = Shape(plain)
         self._validator = _bounded(dialect(schema))(plain, registry=Registry(), format_checker=_formats)
 

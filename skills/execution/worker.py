@@ -7,7 +7,7 @@ from collections.abc import Callable
 from datetime import timedelta
 from typing import Any
 
-from django.db import close_old_connections
+from django.db import connection
 from django.utils import timezone
 
 from skills.access import policy
@@ -47,7 +47,8 @@ def run(call_id: str) -> bool:
     if not _claim(work, version.rules.timeout_seconds):
         return False
     # Hand a pooled connection back while the upstream works.
-    close_old_connections()
+    if not connection.in_atomic_block:
+        connection.close_if_unusable_or_obsolete()
 
     started = time.monotonic()
     result, detail = None, ""

@@ -51,17 +51,22 @@ def _read_lines(text: str, fault_as_document: str) -> Iterator[Item | Unreadable
     # Not splitlines(), which also splits at the U+2028 that a JSON string may hold.
     lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
     # An indented document that is broken somewhere gets one message, not one for each of its lines.
-    if not any(line.lstrip().startswith("{") and line.rstrip().endswith("}") for _number, line in lines[:3]):
+    if not _look_like_records([line.strip() for _number, line in lines[:3]]):
         yield Unreadable("", fault_as_document if lines else _("The file is empty."))
         return
     for number, line in lines:
         place = _("line %(number)d") % {"number": number}
         try:
-            document = jsontext.loads(line, lenient=True)
+            document = jsontext.loads(line, lenient=True, first_line=number)
         except ValueError as error:
             yield Unreadable(place, str(error))
         else:
             yield from (_item(entry, place) for entry in _entries(document))
+
+
+def _look_like_records(lines: list[str]) -> bool:
+    whole = any(line[0] + line[-1] in ("{}", "[]") for line in lines)
+    return whole and not lines[0].endswith(("[", "{", ","))
 
 
 def _entries(document: Any) -> Iterator[Any]:

@@ -2,6 +2,7 @@
 
 import copy
 import re
+from contextlib import suppress
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -25,6 +26,10 @@ _ROOT_KEYWORDS = {"$ref", "$schema", "allOf", "anyOf", "oneOf"}
 
 def object_schema(loose: Any, field: str) -> tuple[Any, list[str]]:
     """A schema for named parameters, and a note for each change that could alter its meaning."""
+    if isinstance(loose, str):
+        # Exports from databases and data sets often hold the schema as text.
+        with suppress(ValueError):
+            loose = jsontext.loads(loose, lenient=True)
     if isinstance(loose, list) and all(isinstance(p, dict) and isinstance(p.get("name"), str) for p in loose):
         loose = {
             "type": "object",

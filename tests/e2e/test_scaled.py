@@ -1,0 +1,92 @@
+"""PostgreSQL and Redis in place of the embedded defaults, by two variables."""
+
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
+import psycopg
+import pytest
+
+from tests.support import services
+from tests.support.fixtures import missing
+from tests.support.main_job import do_the_main_job, fetch_sign_in_page
+from tests.support.processes import eventually
+from tests.support.server import Server, ok
+
+
+@pytest.fixture(scope="module")
+def postgres():
+    if not services.postgres_programs():
+        missing("Needs PostgreSQL's server programs.")
+    with services.postgres() as service:
+        yield service
+
+
+@pytest.fixture(scope="module")
+def redis():
+    if not shutil.which("redis-server"):
+        missing("Needs redis-server.")
+    with services.redis() as service:
+        yield service
+
+
+@pytest.fixture(scope="module")
+def scaled(postgres, redis):
+    with Server(env={"SKILLYARD_DATABASE_URL": postgres.url, "SKILLYARD_REDIS_URL": redis.url}) as server:
+        yield server
+
+
+def test_the_main_job_runs_without_the_embedded_parts(scaled, upstream):
+    do_the_main_job(scaled, upstream)
+
+    assert fetch_sign_in_page(scaled)
+    assert {path.name for path in scaled.data_dir.iterdir()} == {"keys.json", "migrate.lock"}
+    assert "Traceback" not in scaled.log
+
+
+@pytest.mark.parametrize(
+    "statement",
+    ["UPDATE skills_auditentry SET action = 'x'", "DELETE FROM skills_auditentry"],
+)
+def test_the_audit_log_is_append_only(scaled, postgres, statement):
+    scaled.api("admin")
+    with psycopg.connect(postgres.url) as database, pytest.raises(psycopg.Error, match="append-only"):
+        database.execute(statement)
+
+
+def test_more_calls_may_sleep_than_there_are_connections(scaled, upstream):
+    slow = scaled.live_skill(executor=upstream.executor(upstream.held), policy={"timeout_seconds": 120})
+    with ThreadPoolExecutor(30) as pool:
+        waiting = [pool.submit(scaled.invoke, slow["skill"]) for _ in range(30)]
+        try:
+            eventually(lambda: len(upstream.requests) == 30)
+            assert scaled.is_healthy()
+        finally:
+            upstream.released.set()
+    assert {ok(call.result())["status"] for call in waiting} == {"success"}
+
+
+def test_a_call_made_while_redis_is_down_runs_when_it_is_back(scaled, redis, upstream):
+    skill = scaled.live_skill(executor=upstream.executor({}))["skill"]
+    redis.stop()
+    try:
+        assert not scaled.is_healthy()
+        assert "SKILLYARD_REDIS_URL" in scaled.run("serve", "--port", 0).stderr
+        call_id = ok(scaled.invoke(skill, **{"async": True}))["call_id"]
+    finally:
+        redis.start()
+
+    eventually(lambda: ok(scaled.api("agent").get(f"/calls/{call_id}"))["status"] == "success")
+    assert len(upstream.requests) == 1
+
+
+def test_calls_go_on_after_postgresql_restarts(scaled, postgres, upstream):
+    skill = scaled.live_skill(executor=upstream.executor({}))["skill"]
+    postgres.stop()
+    try:
+        (line,) = scaled.run("createkey", "mei", "--role", "viewer").stderr.splitlines()
+        assert "cannot use the database" in line
+    finally:
+        postgres.start()
+
+    eventually(scaled.is_healthy)
+    assert ok(scaled.invoke(skill))["status"] == "success"

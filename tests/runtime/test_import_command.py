@@ -1,0 +1,28 @@
+import json
+
+from tests.support.server import ok, unique
+
+
+def test_a_folder_is_imported_and_a_bad_entry_sets_the_status(server, tmp_path):
+    prefix, team = unique("shop"), unique("team")
+    server.key(unique("author"), "author", team)
+    (tmp_path / "a.json").write_text(json.dumps([{"name": "track", "description": "Track an order."}]))
+    (tmp_path / "b.jsonl").write_text('{"name": "refund", "description": "Refund."}\n{"name": "mute"}\n')
+    (tmp_path / "notes.txt").write_text("Not a declaration.")
+
+    done = server.run("import", tmp_path, "--prefix", prefix, "--team", team)
+
+    assert done.returncode == 1
+    assert done.stdout.splitlines() == [
+        f"{tmp_path}/a.json: 1 imported, 0 unchanged, 0 failed",
+        f"{tmp_path}/b.jsonl: 1 imported, 0 unchanged, 1 failed",
+    ]
+    assert done.stderr == f"b.jsonl, line 2 ({prefix}.mute): description: Required.\n"
+    assert ok(server.api("author").get(f"/skills/{prefix}.refund"))["team"] == team
+    again = server.run("import", tmp_path / "a.json", "--prefix", prefix)
+    assert (again.returncode, again.stdout) == (0, f"{tmp_path}/a.json: 0 imported, 1 unchanged, 0 failed\n")
+
+
+def test_a_missing_file_gets_one_line(server):
+    done = server.run("import", "missing.json")
+    assert (done.returncode, done.stderr) == (1, "missing.json: No such file or directory\n")
