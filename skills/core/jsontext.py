@@ -20,13 +20,21 @@ def loads(text: str | bytes, *, lenient: bool = False, first_line: int = 1) -> A
     except RecursionError:
         raise ValueError(_too_deep()) from None
     except json.JSONDecodeError as error:
-        cause = error.msg.removesuffix(" at").removesuffix(" starting")
         raise ValueError(
             _("Not valid JSON at line %(line)d, column %(column)d: %(cause)s.")
-            % {"line": error.lineno + first_line - 1, "column": error.colno, "cause": cause}
+            % {"line": error.lineno + first_line - 1, "column": error.colno, "cause": _cause(error)}
         ) from None
     except UnicodeDecodeError:
         raise ValueError(_("The text is not UTF-8.")) from None
+
+
+def _cause(error: json.JSONDecodeError) -> str:
+    found = error.doc[error.pos : error.pos + 1]
+    if found in ("/", "#", "`"):
+        return _("Remove the comment or code fence")
+    if found in ("]", "}") and error.doc[: error.pos].rstrip().endswith(","):
+        return _("Remove the comma before the closing bracket")
+    return error.msg.removesuffix(" at").removesuffix(" starting")
 
 
 def tidy(value: Any, *, lenient: bool = False, depth: int = 0) -> Any:

@@ -1,6 +1,7 @@
 """Function declarations: a JSON array or JSON Lines, in bare, OpenAI, Anthropic, Gemini or MCP shape."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -30,6 +31,7 @@ _PARAMETERS = (
 )
 _RESULT = ("result_schema", "output_schema", "outputSchema")
 _OWN_FIELDS = (*GUIDANCE, "domain", "effect", "executor", "policy")
+_LINE_END = re.compile(r"\r\n?|\n")
 
 
 def read(data: bytes) -> Iterator[Item | Unreadable]:
@@ -49,7 +51,7 @@ def read(data: bytes) -> Iterator[Item | Unreadable]:
 
 def _read_lines(text: str, fault_as_document: str) -> Iterator[Item | Unreadable]:
     # Not splitlines(), which also splits at the U+2028 that a JSON string may hold.
-    lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+    lines = [(number, line) for number, line in enumerate(_LINE_END.split(text), 1) if line.strip()]
     # An indented document that is broken somewhere gets one message, not one for each of its lines.
     if not _look_like_records([line.strip() for _number, line in lines[:3]]):
         yield Unreadable("", fault_as_document if lines else _("The file is empty."))

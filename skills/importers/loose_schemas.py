@@ -22,6 +22,8 @@ _TYPE_NAMES = {
 _TYPES = {name: kind for kind, names in _TYPE_NAMES.items() for name in (kind, *names.split())}
 _ANYTHING = ("", "any", "unknown", "mixed")
 _ROOT_KEYWORDS = {"$ref", "$schema", "allOf", "anyOf", "oneOf"}
+_BOUND = re.compile(r"(min|max)(imum|Length|Items|Properties)|exclusiveM(in|ax)imum|multipleOf")
+_NUMBER = r"-?(0|[1-9][0-9]{0,17})(\.[0-9]+)?"
 
 
 def object_schema(loose: Any, field: str) -> tuple[Any, list[str]]:
@@ -113,6 +115,9 @@ def _mend_keywords(schema: Schema) -> None:
     for keyword in ("description", "properties", "items", "enum", "format"):
         if schema.get(keyword, "") is None:
             del schema[keyword]
+    for keyword, rule in schema.items():
+        if isinstance(rule, str) and _BOUND.fullmatch(keyword) and re.fullmatch(_NUMBER, rule):
+            schema[keyword] = jsontext.loads(rule)
     if isinstance(schema.get("items"), str):
         schema["items"] = {"type": schema["items"]}
     if not isinstance(schema.get("examples", []), list):
@@ -132,7 +137,7 @@ def _mend_enum(schema: Schema) -> str:
         schema.setdefault("items", {}).setdefault("enum", schema.pop("enum"))
         return _("The enum was moved from the array to its items.")
     if kind in ("integer", "number", "boolean") and all(isinstance(value, str) for value in values):
-        literal = r"true|false" if kind == "boolean" else r"-?(0|[1-9][0-9]{0,17})(\.[0-9]+)?"
+        literal = r"true|false" if kind == "boolean" else _NUMBER
         schema["enum"] = [
             jsontext.loads(v.lower()) if re.fullmatch(literal, v.lower()) else v for v in values
         ]

@@ -50,9 +50,11 @@ schemas = st.recursive(st.one_of(*_RULES, st.booleans()), _nested, max_leaves=8)
     lambda schema: isinstance(schema, dict)
 )
 
-_KEYWORDS = st.sampled_from(
-    ["type", "properties", "required", "items", "enum", "nullable", "anyOf", "$ref", "$defs", "$schema", "$id", "pattern", "patternProperties", "dependencies", "additionalProperties", "prefixItems", "examples", "default", "name", "a"]
-)
+_KEYWORD_TEXT = """
+    type properties required items enum nullable anyOf $ref $defs $schema $id pattern patternProperties
+    dependencies additionalProperties prefixItems examples default name a
+"""
+_KEYWORDS = st.sampled_from(_KEYWORD_TEXT.split())
 _WORDS = st.sampled_from(["object", "array", "dict", "int", "List[str]", "true", "#", "#/$defs/a", "(", "a"])
 # Shaped like a schema, but seldom a valid one.
 would_be_schemas = st.dictionaries(

@@ -22,6 +22,9 @@ def test_json_survives_a_round_trip(value):
     ("text", "reason"),
     [
         ('{\n"a": }', "line 2, column 6"),
+        ("[1,\n]", "comma"),
+        ("// note\n[]", "comment"),
+        ("```json\n[]\n```", "code fence"),
         ("[NaN]", "NaN"),
         ("[1e999]", "Infinity"),
         ('{"\\ud800": 1}', "surrogate"),

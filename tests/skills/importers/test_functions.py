@@ -44,6 +44,7 @@ def names(report):
         pytest.param({"id": 1, "result": {"tools": [{**HEAD, "inputSchema": SCHEMA}]}}, id="mcp"),
         pytest.param([{**HEAD, "parameters": json.dumps(SCHEMA)}], id="schema as text"),
         pytest.param(lines(BARE, BARE).replace("\n", "\r\n\r\n").encode("utf-8-sig"), id="notepad"),
+        pytest.param(lines(BARE, BARE).replace("\n", "\r"), id="carriage returns"),
         pytest.param(lines(BARE).encode("utf-16"), id="powershell"),
     ],
 )

@@ -18,6 +18,10 @@ CITY = {"type": "object", "properties": {"city": {"type": "string"}}, "required"
         ({"type": "STRING"}, {"type": "string"}),
         ({"type": ["int", "float", "None"]}, {"type": ["integer", "number", "null"]}),
         ({"type": "any"}, {}),
+        (
+            {"minimum": "0.5", "maxLength": "10", "title": "7"},
+            {"minimum": 0.5, "maxLength": 10, "title": "7"},
+        ),
         ({"type": "List[str]"}, {"type": "array", "items": {"type": "string"}}),
         ({"type": "float[]"}, {"type": "array", "items": {"type": "number"}}),
         ({"type": "Optional[int]"}, {"type": ["integer", "null"]}),
