@@ -58,7 +58,8 @@ def _decide(actor: Principal, ids: Sequence[int], verb: str, verdict: State, com
 def _load(actor: Principal, ids: Sequence[int]) -> list[Version]:
     if not 0 < len(ids) <= MAX_BATCH:
         raise Invalid.at("ids", _("Choose between 1 and %(limit)d versions.") % {"limit": MAX_BATCH})
-    versions = list(lookup.versions_for(actor).filter(pk__in=ids).order_by("pk"))
+    storable = [pk for pk in ids if 0 < pk < 2**63]
+    versions = list(lookup.versions_for(actor).filter(pk__in=storable).order_by("pk"))
     if missing := set(ids) - {version.pk for version in versions}:
         raise NotFound(_("There is no version with the id %(id)s.") % {"id": min(missing)})
     return versions

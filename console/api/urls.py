@@ -1,1 +1,65 @@
-urlpatterns: list = []
+"""The routes under /api/. Invoke is not among them: see console.asgi."""
+
+from django.urls import include, path, re_path
+
+from console.api import errors
+from console.api.routes import (
+    access,
+    approvals,
+    calls,
+    catalogue,
+    docs,
+    figures,
+    imports,
+    oversight,
+    people,
+    rollouts,
+    tools,
+    versions,
+)
+
+_V1 = [
+    path("skills", catalogue.Skills.as_view()),
+    path("skills/<str:skill>", catalogue.OneSkill.as_view()),
+    path("skills/<str:skill>/publish", catalogue.Publish.as_view()),
+    path("skills/<str:skill>/disable", catalogue.Disable.as_view()),
+    path("skills/<str:skill>/enable", catalogue.Enable.as_view()),
+    path("skills/<str:skill>/archive", catalogue.Archive.as_view()),
+    path("skills/<str:skill>/restore", catalogue.Restore.as_view()),
+    path("skills/<str:skill>/versions", versions.SkillVersions.as_view()),
+    path("skills/<str:skill>/rollout", rollouts.SkillRollout.as_view()),
+    path("skills/<str:skill>/rollout/promote", rollouts.Promote.as_view()),
+    path("skills/<str:skill>/rollout/rollback", rollouts.RollBack.as_view()),
+    path("skills/<str:skill>/figures", figures.SkillFigures.as_view()),
+    path("versions", versions.Versions.as_view()),
+    path("versions/submit", approvals.Submit.as_view()),
+    path("versions/approve", approvals.Approve.as_view()),
+    path("versions/reject", approvals.Reject.as_view()),
+    path("versions/<int:pk>", versions.OneVersion.as_view()),
+    path("versions/<int:pk>/compare", versions.Compare.as_view()),
+    path("rollouts", rollouts.Rollouts.as_view()),
+    path("rollouts/<int:pk>", rollouts.OneRollout.as_view()),
+    path("imports", imports.Imports.as_view()),
+    path("tools", tools.Tools.as_view()),
+    path("calls", calls.Calls.as_view()),
+    path("calls/<uuid:pk>", calls.OneCall.as_view()),
+    path("figures", figures.CatalogueFigures.as_view()),
+    path("flags", figures.Flags.as_view()),
+    path("me", people.Me.as_view()),
+    path("principals", people.Principals.as_view()),
+    path("principals/<str:name>", people.OnePrincipal.as_view()),
+    path("principals/<str:name>/invite", people.Invite.as_view()),
+    path("teams", people.Teams.as_view()),
+    path("teams/<str:name>", people.OneTeam.as_view()),
+    path("keys", access.Keys.as_view()),
+    path("keys/<int:pk>", access.OneKey.as_view()),
+    path("grants", access.Grants.as_view()),
+    path("grants/<int:pk>", access.OneGrant.as_view()),
+    path("settings", oversight.Settings.as_view()),
+    path("audit", oversight.Audit.as_view()),
+    path("schema", docs.Description.as_view(), name="api-schema"),
+    path("docs", docs.Page.as_view(), name="api-docs"),
+    path("docs.js", docs.Script.as_view()),
+]
+
+urlpatterns = [path("v1/", include(_V1)), re_path("", errors.no_such_route)]

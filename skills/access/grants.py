@@ -4,7 +4,7 @@ from django.utils.translation import gettext as _
 
 from skills.access import policy
 from skills.access.generation import governed_change
-from skills.access.models import Effect, Grant, Principal, Team
+from skills.access.models import Effect, Grant, Principal, Role, Team
 from skills.audit import log as audit
 from skills.core.errors import Invalid
 
@@ -25,10 +25,15 @@ def grant(
 ) -> Grant:
     """Granting the same thing again returns the first grant, so that one removal always ends the access."""
     policy.require(actor, policy.Action.ADMINISTER)
+    domain = domain.strip()
     if sum(map(bool, (principal, team, role))) != 1:
         raise Invalid.at("principal", _("Give exactly one of principal, team and role."))
     if sum(map(bool, (skill, domain, all))) != 1:
         raise Invalid.at("skill", _("Give exactly one of skill, domain and all."))
+    if role and role not in Role.values:
+        raise Invalid.at("role", _("Must be one of: %(values)s.") % {"values": ", ".join(Role.values)})
+    if len(domain) > 128 or not domain.isprintable():
+        raise Invalid.at("domain", _("Use up to 128 printable characters."))
     if max_effect not in (Effect.READ, Effect.WRITE):
         raise Invalid.at(
             "max_effect", _("Use read or write. To allow a destructive skill, name it in the grant.")

@@ -26,6 +26,8 @@ def create_key(
 ) -> tuple[ApiKey, str]:
     """The key's record, and the key itself, which cannot be read again."""
     policy.require(actor, policy.Action.ADMINISTER)
+    if len(label) > 128 or not label.isprintable():
+        raise Invalid.at("label", _("Use up to 128 printable characters."))
     if expires_at and expires_at <= timezone.now():
         raise Invalid.at("expires_at", _("Choose a time in the future."))
     if not principal.is_active:

@@ -24,10 +24,10 @@ def current() -> Options:
 
 def change(actor: Principal, **values: Any) -> Options:
     policy.require(actor, policy.Action.ADMINISTER)
-    before = current()
-    after = replace(before, **values)
-    if after != before:
-        with governed_change():
+    with governed_change():
+        before = current()
+        after = replace(before, **values)
+        if after != before:
             for name, value in values.items():
                 Setting.objects.update_or_create(name=name, defaults={"value": value})
             audit.record(actor, "settings.change", "settings", before=asdict(before), after=asdict(after))

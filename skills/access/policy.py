@@ -38,6 +38,10 @@ _ROLES: dict[Action, tuple[Role, ...]] = {
 }
 
 
+def roles_for(action: Action) -> list[str]:
+    return [role.value for role in _ROLES[action]]
+
+
 def may(actor: Any, action: Action) -> bool:
     if action is Action.PUBLIC:
         return True
@@ -119,6 +123,8 @@ def visible_skills(actor: Principal) -> Q:
     """Staff see the whole catalogue. An agent sees what it could call now."""
     if may(actor, Action.READ):
         return Q()
+    if not may(actor, Action.USE):
+        return Q(pk__in=[])
     grants = Grant.objects.filter(held_by(actor))
 
     def granted(among: Any, effect: str) -> Q:

@@ -78,6 +78,10 @@ def find(name: str) -> Principal | None:
     return Principal.objects.filter(name__iexact=Principal.normalize_username(name)).first()
 
 
+def find_team(name: str) -> Team | None:
+    return Team.objects.filter(name__iexact=name).first()
+
+
 def admins() -> list[Principal]:
     return [
         principal for principal in Principal.objects.filter(is_active=True) if Role.ADMIN in principal.roles

@@ -87,6 +87,9 @@ def checked(fields: Mapping[str, Any], base: Mapping[str, Any] | None = None) ->
     if "type" not in whole["parameters"]:
         whole["parameters"] = {"type": "object", **whole["parameters"]}
     whole["domain"] = whole["domain"].strip()
+    if "retries" in whole["policy"]:
+        # JSON Schema takes 2.0 for an integer.
+        whole["policy"] = {**whole["policy"], "retries": int(whole["policy"]["retries"])}
     whole["executor"] = whole["executor"] or blank["executor"]
     return whole
 

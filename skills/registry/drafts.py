@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import F
+from django.db.models import F, Q
 from django.utils.translation import gettext as _
 
 from skills.access import policy
@@ -57,7 +57,7 @@ def register(
             if holder.name != name:
                 taken = _("%(name)s is already the alias of %(holder)s.")
             raise Conflict(taken % {"name": name, "holder": holder.name})
-        skill.alias = alias_for(name, lambda alias: Skill.objects.filter(folded_alias=alias.lower()).exists())
+        skill.alias = alias_for(name, _is_taken)
         skill.folded_alias = skill.alias.lower()
         skill.save()
         version = _add(actor, skill, whole, origin, None)
@@ -123,6 +123,11 @@ def discard(actor: Principal, version: Version) -> None:
             Skill.objects.filter(pk=skill.pk).delete()
 
 
+def _is_taken(alias: str) -> bool:
+    # Names count too: a path takes either, and must lead to one skill.
+    return Skill.objects.filter(Q(folded_alias=alias.lower()) | Q(name=alias)).exists()
+
+
 def _add(
     actor: Principal, skill: Skill, whole: dict[str, Any], origin: Origin, base: Version | None
 ) -> Version:
@@ -136,7 +141,7 @@ def _add(
         warnings=list(origin.warnings),
         import_digest=origin.import_digest,
         author_ids=_with(actor, inherited),
-        created_by_id=actor.pk,
+        created_by=actor if actor.pk else None,
     )
     if Skill.objects.filter(pk=skill.pk, live=None).update(head=version):
         skill.head = version

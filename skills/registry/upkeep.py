@@ -57,7 +57,7 @@ def restore(actor: Principal, skill: Skill, reason: str = "") -> None:
 
 
 def make_first_live(actor: Principal, approved: list[Version]) -> None:
-    """Part of approving, which has authorised it. Of several versions of one skill, the last one given wins."""
+    """Part of approving, which has authorised it. Of several versions of one skill, the newest wins."""
     chosen = {version.skill_id: version for version in approved if version.skill.live_id is None}
     now = timezone.now()
     for version in chosen.values():

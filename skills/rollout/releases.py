@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -86,6 +87,11 @@ def archive(actor: Principal, skill: Skill, reason: str = "") -> None:
         if rollout := active(skill):
             _end(actor, rollout, State.ROLLED_BACK, _("The skill was archived."))
         upkeep.change(actor, skill, "skill.archive", reason, archived_at=skill.archived_at or timezone.now())
+
+
+def rollouts_for(actor: Principal) -> QuerySet[Rollout]:
+    policy.require(actor, policy.Action.READ)
+    return Rollout.objects.select_related("skill", "stable", "candidate", "started_by")
 
 
 def active(skill: Skill) -> Rollout | None:

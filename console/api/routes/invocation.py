@@ -1,0 +1,47 @@
+"""The description of invoke, which console.api.invoke answers."""
+
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from console.api.inputs import Text
+from console.api.invoke import TEXT_LIMITS
+from console.api.schema import ProblemSerializer
+from console.api.view import View
+from skills.access.policy import Action
+
+
+class InvocationSerializer(serializers.Serializer):
+    arguments = serializers.JSONField(default={}, help_text="An object, or the string that a model produced.")
+
+    def get_fields(self) -> dict[str, serializers.Field]:
+        texts = {name: Text(default="", max_length=limit) for name, limit in TEXT_LIMITS.items()}
+        return {**super().get_fields(), **texts, "async": serializers.BooleanField(default=False)}
+
+
+class AnswerSerializer(serializers.Serializer):
+    call_id = serializers.UUIDField()
+    skill = serializers.CharField()
+    version = serializers.CharField(allow_null=True)
+    status = serializers.ChoiceField(["success", "no_data", "partial", "failed", "invalid_params", "pending"])
+    result = serializers.JSONField(required=False)
+    errors = ProblemSerializer(many=True, required=False)  # type: ignore[assignment]
+    error_code = serializers.CharField(required=False)
+    error_class = serializers.CharField(required=False)
+    message = serializers.CharField(required=False)
+    recoverable = serializers.BooleanField(required=False)
+    repairs = serializers.ListField()
+
+
+class Invoke(View):
+    needs = {"POST": Action.USE}
+
+    @extend_schema(
+        request=InvocationSerializer,
+        responses=dict.fromkeys((200, 202, 404, 409, 422, 503), AnswerSerializer),
+        parameters=[OpenApiParameter("Idempotency-Key", location="header")],
+    )
+    def post(self, request: Request, skill: str) -> Response:
+        """Call a skill that is granted to you. After a 202, poll `GET /calls/{call_id}`."""
+        raise NotImplementedError("No URL leads here: console.asgi hands the request to console.api.invoke.")

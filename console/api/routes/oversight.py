@@ -1,0 +1,47 @@
+"""The settings, and the audit log."""
+
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from console.api.inputs import ClosedInput, Flag
+from console.api.outputs import Row
+from console.api.view import View
+from console.filters import AuditFilters
+from skills.access import options
+from skills.access.policy import Action
+from skills.audit.models import AuditEntry
+
+
+class SettingsSerializer(ClosedInput):
+    allow_self_approval = Flag(required=False, help_text="For an install with one person.")
+
+
+class Settings(View):
+    needs = {"GET": Action.ADMINISTER, "PATCH": Action.ADMINISTER}
+
+    @extend_schema(responses=SettingsSerializer)
+    def get(self, request: Request) -> Response:
+        """The settings that can change while the service runs."""
+        return self.one(SettingsSerializer, options.current())
+
+    @extend_schema(request=SettingsSerializer, responses=SettingsSerializer)
+    def patch(self, request: Request) -> Response:
+        """Change settings. The change is audited."""
+        return self.one(SettingsSerializer, options.change(self.actor, **self.body(SettingsSerializer)))
+
+
+class AuditEntrySerializer(Row):
+    class Meta:
+        model = AuditEntry
+        fields = ("id", "at", "actor", "action", "target", "before", "after", "comment")
+
+
+class Audit(View):
+    needs = {"GET": Action.ADMINISTER}
+    filters = AuditFilters
+
+    @extend_schema(responses=AuditEntrySerializer(many=True))
+    def get(self, request: Request) -> Response:
+        """Who changed what, from what, to what. Newest first."""
+        return self.page(AuditEntrySerializer, self.filtered(AuditEntry.objects.all()))
