@@ -87,7 +87,8 @@ STATIC_URL = "/static/"
 STATICFILES_DIRS = [("plotly", str(files("plotly") / "package_data"))]
 STORAGES = {"staticfiles": {"BACKEND": "console.web.assets.VersionedAssets"}}
 SERVESTATIC_USE_FINDERS = True
-SERVESTATIC_MAX_AGE = 365 * 24 * 3600
+# Pages name each file with a hash of its content.
+SERVESTATIC_IMMUTABLE_FILE_TEST = r"\.(css|js|svg)$"
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
         "default-src": [SELF],
