@@ -88,7 +88,7 @@ STATICFILES_DIRS = [("plotly", str(files("plotly") / "package_data"))]
 STORAGES = {"staticfiles": {"BACKEND": "console.web.assets.VersionedAssets"}}
 SERVESTATIC_USE_FINDERS = True
 # Pages name each file with a hash of its content.
-SERVESTATIC_IMMUTABLE_FILE_TEST = r"\.(css|js|svg)$"
+SERVESTATIC_MAX_AGE = 365 * 24 * 3600
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
         "default-src": [SELF],

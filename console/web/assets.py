@@ -21,7 +21,9 @@ class VersionedAssets(StaticFilesStorage):
 
 @cache
 def _version(name: str) -> str:
-    return hashlib.sha256(Path(str(finders.find(name))).read_bytes()).hexdigest()[:10]
+    # ServeStatic also asks about names that no file has.
+    path = finders.find(name)
+    return hashlib.sha256(Path(path).read_bytes()).hexdigest()[:10] if path else ""
 
 
 class CompressAssets:
