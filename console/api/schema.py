@@ -35,12 +35,12 @@ class Schema(AutoSchema):
         if operation := super().get_operation(*args, **kwargs):
             error = self.resolve_serializer(ErrorSerializer(), "response").ref
             operation["responses"]["4XX"] = {
-                "description": "400 malformed, 401 no usable key, 403 missing role, 404 not found, 409 wrong state",
+                "description": "400 malformed, 401 no key, 403 missing role, 404 not found, 409 wrong state",
                 "content": {"application/json": {"schema": error}},
             }
         return operation
 
-    def get_description(self) -> str:
+    def get_description(self) -> str:  # type: ignore[override]
         roles = ", ".join(policy.roles_for(self._declared("needs")[self.method]))
         return f"{getattr(self.view, self.method.lower()).__doc__ or ''}\n\nRoles: {roles}.".strip()
 

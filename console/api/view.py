@@ -42,7 +42,7 @@ class View(APIView):
     def filtered(self, rows: QuerySet) -> QuerySet:
         assert self.filters is not None
         chosen = self.filters(self.request.query_params, rows, actor=self.actor)
-        if not chosen.is_valid():
+        if not chosen.form.is_valid():
             raise Invalid([{"field": name, "reason": why[0]} for name, why in chosen.errors.items()])
         for name, value in chosen.form.cleaned_data.items():
             if isinstance(value, datetime):
@@ -54,7 +54,7 @@ class View(APIView):
 
     def page(self, shape: type[BaseSerializer], rows: Any, **context: Any) -> Response:
         pages = self.pagination_class()
-        shown = pages.paginate_queryset(rows, self.request)
+        shown: list[Any] | None = pages.paginate_queryset(rows, self.request)
         results = shape(shown, many=True, context={"actor": self.actor, **context}).data
         return pages.get_paginated_response(results)
 

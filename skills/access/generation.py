@@ -38,7 +38,7 @@ class Snapshot:
         self._values: dict[Hashable, Any] = {}
 
     def get(self, key: Hashable, load: Callable[[], T]) -> T:
-        value = self._values.get(key)
+        value: Any = self._values.get(key)
         # Misses are not kept, or made-up names and keys could fill the memory.
         if value is None and (value := load()) is not None:
             self._values[key] = value

@@ -20,7 +20,7 @@ class Offer:
     rollout: Rollout | None
 
     def obstacle(self, reach: policy.Reach) -> str:
-        """Why a holder of these grants cannot call the skill: its state, or `not_granted`. Empty if it can."""
+        """Why these grants cannot call the skill: its state, or `not_granted`. Empty if they can."""
         if self.skill.state != "live":
             return self.skill.state
         return "" if self.skill.live and reach.covers(self.skill.live) else "not_granted"

@@ -1,5 +1,6 @@
 """Skills: registering and finding them, and taking them in and out of service."""
 
+from collections.abc import Callable
 from typing import Any
 
 from drf_spectacular.utils import extend_schema
@@ -106,7 +107,7 @@ class OneSkill(SkillView):
 
     @extend_schema(responses=SkillDetailSerializer)
     def get(self, request: Request, skill: str) -> Response:
-        """A skill with the definition of its live version, else its newest. Agents get no executor or policy."""
+        """A skill with its live definition, else its newest. Agents get no executor or policy."""
         return self.show(skill)
 
     @extend_schema(request=SkillEditSerializer, responses=SkillDetailSerializer)
@@ -129,7 +130,7 @@ class Publish(SkillView):
 
 
 class Switch(SkillView):
-    def throw(self, reference: str, change: Any, **values: Any) -> Response:
+    def throw(self, reference: str, change: Callable[..., None], **values: Any) -> Response:
         change(self.actor, lookup.get_skill(self.actor, reference), **values, **self.body(ReasonSerializer))
         return self.show(reference)
 

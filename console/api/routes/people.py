@@ -1,5 +1,6 @@
 """People, agents and teams."""
 
+from django.urls import reverse
 from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -95,7 +96,8 @@ class Invite(View):
     def post(self, request: Request, name: str) -> Response:
         """A one-time link with which a person sets a password."""
         token = invitations.invite(self.actor, _principal(name))
-        return self.one(InvitationSerializer, {"url": links.absolute(request, f"/invitation/{token}")}, 201)
+        url = links.absolute(request, reverse("invitation", args=[token]))
+        return self.one(InvitationSerializer, {"url": url}, 201)
 
 
 class TeamSerializer(ClosedInput):

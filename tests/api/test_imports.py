@@ -1,0 +1,37 @@
+import json
+
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+SEARCH = {"name": "search", "description": "Search the web."}
+
+
+def upload(client, name, content, **fields):
+    data = content if isinstance(content, bytes) else json.dumps(content).encode()
+    response = client.client.post("/api/v1/imports", {"file": SimpleUploadedFile(name, data), **fields})
+    assert response.status_code == 200, response.content
+    return response.json()
+
+
+def test_a_bad_entry_does_not_stop_the_others(api):
+    report = upload(api.author, "web.json", [SEARCH, {"name": "mute"}], base_url="https://example.com")
+
+    assert [(version["skill"], version["state"]) for version in report["imported"]] == [("search", "draft")]
+    assert ["mute" in failure["source"] for failure in report["failed"]] == [True]
+    assert upload(api.author, "web.json", [SEARCH]) == {"imported": [], "unchanged": ["search"], "failed": []}
+
+
+def test_a_second_source_needs_a_prefix_and_never_overwrites_the_first(api):
+    upload(api.author, "web.json", [SEARCH])
+    other = [{**SEARCH, "description": "Search the mail."}]
+
+    assert "prefix" in upload(api.author, "mail.json", other)["failed"][0]["reason"]
+    assert upload(api.author, "mail.json", other, prefix="mail")["imported"][0]["skill"] == "mail.search"
+    assert api.viewer.column("/skills/search/versions", "description") == ["Search the web."]
+
+
+def test_an_empty_file_is_reported_and_a_missing_one_is_named(api):
+    assert len(upload(api.author, "empty.json", b"")["failed"]) == 1
+    assert api.author.faults("POST", "/imports", {"file": "web.json"}) == {"file"}
+    assert api.author.client.post("/api/v1/imports", {"prefix": "x"}).json()["errors"][0]["field"] == "file"
+    broken = api.author.client.generic("POST", "/api/v1/imports", b"x", "multipart/form-data")
+    assert (broken.status_code, broken.json()["errors"][0]["field"]) == (400, "body")
