@@ -31,6 +31,8 @@ _V1 = [
     path("skills/<str:skill>/rollout/promote", rollouts.Promote.as_view()),
     path("skills/<str:skill>/rollout/rollback", rollouts.RollBack.as_view()),
     path("skills/<str:skill>/figures", figures.SkillFigures.as_view()),
+    path("skills/<str:skill>/grants", access.SkillGrants.as_view()),
+    path("skills/<str:skill>/history", oversight.SkillHistory.as_view()),
     path("versions", versions.Versions.as_view()),
     path("versions/submit", approvals.Submit.as_view()),
     path("versions/approve", approvals.Approve.as_view()),

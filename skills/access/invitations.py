@@ -73,6 +73,13 @@ def accept(token: str, password: str) -> Principal:
     return person
 
 
+def change_password(person: Principal, password: str) -> None:
+    """One's own. The caller has checked the current password."""
+    policy.require(person, policy.Action.READ)
+    with governed_change():
+        _set_password(person, password)
+
+
 def _set_password(person: Principal, password: str) -> None:
     person.set_password(password)
     person.save(update_fields=["password"])

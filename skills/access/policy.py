@@ -148,6 +148,13 @@ def visible_calls(actor: Principal) -> Q:
     return Q() if may(actor, Action.READ) else Q(caller=actor)
 
 
+def visible_history(actor: Principal) -> Q:
+    """Of one skill's audit entries. Who may call it is for admins, like the grants themselves."""
+    if may(actor, Action.ADMINISTER):
+        return Q()
+    return ~Q(action__startswith="grant.") if may(actor, Action.READ) else Q(pk__in=[])
+
+
 def may_read_payloads_of(actor: Principal, skill: "Skill | None") -> bool:
     if may(actor, Action.REVIEW) or may(actor, Action.OPERATE):
         return True

@@ -72,7 +72,7 @@ def url_fault(text: str) -> str:
             url.scheme in ("http", "https")
             and url.host
             and "%" not in url.host
-            and 0 < (url.port or 80) < 65536
+            and (url.port is None or 0 < url.port < 65536)
         )
     except (httpx2.InvalidURL, ValueError):
         usable = False

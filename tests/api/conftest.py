@@ -67,8 +67,9 @@ def api(people):
 def call(people):
     """Take a call through intake and a worker's half, in this process. Returns its id."""
 
-    def make(skill="order.track", arguments=None, *, caller=None, run=True, **fields):
-        ticket = intake.accept(caller or people.agent, intake.Request(skill, arguments, **fields))
+    def make(skill="order.track", arguments=None, *, run=True, **fields):
+        people.agent.refresh_from_db()
+        ticket = intake.accept(people.agent, intake.Request(skill, arguments, **fields))
         if ticket.is_new and run:
             worker.run(ticket.answer.body["call_id"])
         return ticket.answer.body["call_id"]

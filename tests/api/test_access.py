@@ -163,3 +163,16 @@ def test_even_an_admin_needs_a_grant_to_call(api, approved):
 )
 def test_a_malformed_grant_is_named(api, grant, field):
     assert api.admin.faults("POST", "/grants", grant) == {field}
+
+
+def test_a_skill_shows_the_grants_that_reach_it_to_admins_only(api, approved):
+    approved(domain="order")
+    named = api.admin.create("/grants", {"role": "agent", "skill": "order.track"})
+    by_domain = api.admin.create("/grants", {"role": "agent", "domain": "order"})
+    api.admin.create("/grants", {"role": "agent", "all": True, "max_effect": "read"})
+
+    assert api.admin.get("/skills/order.track/grants")["results"] == [named, by_domain]
+    api.viewer.get("/skills/order.track/grants", 403)
+    history = ["skill.publish", "version.approve", "version.submit", "skill.register"]
+    assert api.viewer.column("/skills/order.track/history", "action") == history
+    assert api.admin.column("/skills/order.track/history", "action") == ["grant.create", *history]

@@ -1,6 +1,7 @@
 """What holds for every route."""
 
 import re
+from urllib.parse import quote
 from uuid import uuid4
 
 import pytest
@@ -9,6 +10,7 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import get_resolver
 
 from console.api.routes.people import Me
+from skills.access.models import Team
 from skills.access.policy import Action
 
 PATTERNS = get_resolver("console.api.urls").url_patterns[0].url_patterns
@@ -24,8 +26,15 @@ BODIES = {
     ("POST", "/skills"): {"name": "new", "description": "New.", "team": "shop", "tags": [], "version": "1"},
     ("PATCH", "/skills/order.track"): {"tags": [], "team": "shop"},
     ("POST", "/skills/order.track/versions"): {
-        **{"base": "1", "domain": "", "effect": "read", "examples": [], "on_failure": ""},
-        **{"parameters": {}, "result_schema": {}, "executor": {}, "policy": {}},
+        "base": "1",
+        "domain": "",
+        "effect": "read",
+        "examples": [],
+        "on_failure": "",
+        "parameters": {},
+        "result_schema": {},
+        "executor": {},
+        "policy": {},
     },
     ("POST", "/skills/order.track/publish"): {"version": "2", "reason": ""},
     ("POST", "/skills/order.track/disable"): {"reason": ""},
@@ -168,7 +177,7 @@ def test_next_leads_through_a_list_and_keeps_its_filters(api, approved, settings
     for name in ("a", "b", "c", "d"):
         approved(name, domain="其他" if name == "b" else "订单")
 
-    first = api.viewer.get("/skills?domain=订单&limit=2")
+    first = api.viewer.get(f"/skills?domain={quote('订单')}&limit=2")
     assert first["next"].startswith("https://skills.example.com/api/v1/skills?")
     last = api.viewer.get(first["next"].partition("/api/v1")[2])
 
@@ -176,8 +185,8 @@ def test_next_leads_through_a_list_and_keeps_its_filters(api, approved, settings
     assert (set(last), last["count"], last["next"]) == ({"count", "next", "results"}, 3, None)
 
 
-def test_a_page_holds_a_thousand_rows_at_most(api, people):
-    type(people.team).objects.bulk_create(type(people.team)(name=str(number)) for number in range(1000))
+def test_a_page_holds_a_thousand_rows_at_most(api):
+    Team.objects.bulk_create(Team(name=str(number)) for number in range(1000))
 
     page = api.admin.get("/teams?limit=5000")
 

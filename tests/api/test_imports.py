@@ -29,6 +29,19 @@ def test_a_second_source_needs_a_prefix_and_never_overwrites_the_first(api):
     assert api.viewer.column("/skills/search/versions", "description") == ["Search the web."]
 
 
+def test_a_real_catalogue_is_imported_approved_in_bulk_and_declared(api, shared_data):
+    content = (shared_data / "routing" / "bfcl_live" / "skills.jsonl").read_bytes()
+    batch = {"ids": [version["id"] for version in upload(api.author, "skills.jsonl", content)["imported"]]}
+    api.author.post("/versions/submit", batch)
+    api.reviewer.post("/versions/approve", batch)
+    api.admin.create("/grants", {"role": "agent", "all": True})
+
+    aliases = api.agent.column("/skills?limit=1000", "alias")
+
+    assert len(aliases) == 515
+    assert [tool["function"]["name"] for tool in api.agent.get("/tools")["tools"]] == aliases
+
+
 def test_an_empty_file_is_reported_and_a_missing_one_is_named(api):
     assert len(upload(api.author, "empty.json", b"")["failed"]) == 1
     assert api.author.faults("POST", "/imports", {"file": "web.json"}) == {"file"}

@@ -1,6 +1,7 @@
 """Keys and grants."""
 
 import django_filters
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from drf_spectacular.utils import extend_schema
@@ -12,7 +13,7 @@ from console.api.inputs import ClosedInput, Flag, PrincipalName, TeamName, Text
 from console.api.outputs import Row, name_of
 from console.api.view import View
 from console.filters import Filters
-from skills.access import grants, keys
+from skills.access import grants, keys, policy
 from skills.access.models import ApiKey, Grant
 from skills.access.policy import Action
 from skills.core.errors import NotFound
@@ -100,6 +101,10 @@ class NewGrantSerializer(ClosedInput):
     max_effect = Text(required=False, help_text="read, or write (the default)")
 
 
+def _grants() -> QuerySet[Grant]:
+    return Grant.objects.select_related("principal", "team", "skill")
+
+
 class Grants(View):
     needs = {"GET": Action.ADMINISTER, "POST": Action.ADMINISTER}
     filters = HolderFilters
@@ -107,8 +112,7 @@ class Grants(View):
     @extend_schema(responses=GrantSerializer(many=True))
     def get(self, request: Request) -> Response:
         """Grants, newest first."""
-        rows = Grant.objects.select_related("principal", "team", "skill")
-        return self.page(GrantSerializer, self.filtered(rows))
+        return self.page(GrantSerializer, self.filtered(_grants()))
 
     @extend_schema(request=NewGrantSerializer, responses={201: GrantSerializer})
     def post(self, request: Request) -> Response:
@@ -117,6 +121,18 @@ class Grants(View):
         if reference := body.pop("skill", ""):
             body["skill"] = lookup.get_skill(self.actor, reference)
         return self.one(GrantSerializer, grants.grant(self.actor, **body), 201)
+
+
+class SkillGrants(View):
+    needs = {"GET": Action.ADMINISTER}
+
+    @extend_schema(responses=GrantSerializer(many=True))
+    def get(self, request: Request, skill: str) -> Response:
+        """The grants that reach a skill: by its name, by its domain, or as one of all."""
+        head = lookup.get_skill(self.actor, skill).head
+        assert head is not None
+        reach = policy.Reach(_grants())
+        return self.page(GrantSerializer, reach.grants_for(head.skill_id, head.domain, head.effect))
 
 
 class OneGrant(View):

@@ -8,9 +8,10 @@ from console.api.inputs import ClosedInput, Flag
 from console.api.outputs import Row
 from console.api.view import View
 from console.filters import AuditFilters
-from skills.access import options
+from skills.access import options, policy
 from skills.access.policy import Action
 from skills.audit.models import AuditEntry
+from skills.registry import lookup
 
 
 class SettingsSerializer(ClosedInput):
@@ -45,3 +46,14 @@ class Audit(View):
     def get(self, request: Request) -> Response:
         """Who changed what, from what, to what. Newest first."""
         return self.page(AuditEntrySerializer, self.filtered(AuditEntry.objects.all()))
+
+
+class SkillHistory(View):
+    needs = {"GET": Action.READ}
+
+    @extend_schema(responses=AuditEntrySerializer(many=True))
+    def get(self, request: Request, skill: str) -> Response:
+        """The audit entries of one skill. Those about grants are for admins."""
+        found = lookup.get_skill(self.actor, skill)
+        entries = AuditEntry.objects.filter(policy.visible_history(self.actor), skill_id=found.pk)
+        return self.page(AuditEntrySerializer, entries)

@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from skills.access import invitations, keys, principals
 from skills.access.models import ApiKey
+from skills.audit.models import AuditEntry
 from skills.core.errors import NotFound
 
 PASSWORD = "a long enough password"
@@ -54,3 +55,14 @@ def test_the_first_admins_link_works_until_an_admin_has_a_password(people):
     assert invitations.become_first_admin(token, "ADMIN", PASSWORD) == people.admin
     with pytest.raises(NotFound):
         invitations.become_first_admin(token, "second", PASSWORD)
+
+
+def test_changing_ones_password_is_audited_and_ends_an_open_invitation(people):
+    token = invitations.invite(people.admin, people.viewer)
+
+    invitations.change_password(people.viewer, PASSWORD)
+
+    assert principals.find("viewer").check_password(PASSWORD)
+    assert AuditEntry.objects.get(action="principal.set_password").actor == "viewer"
+    with pytest.raises(NotFound):
+        invitations.invited(token)

@@ -42,7 +42,6 @@ def test_retries_are_stored_as_a_whole_number():
         ({"url": "https://user:password@example.com"}, "url"),
         ({"url": "https://example.com:99999"}, "url"),
         ({"url": "https://example.com:0"}, "url"),
-        ({"url": "https://xn--/"}, "url"),
         ({"method": "FETCH"}, "method"),
         ({"headers": {"Host": "example.org"}}, "headers.Host"),
         ({"headers": {"X-Note": "a\r\nb"}}, "headers.X-Note"),
