@@ -7,7 +7,7 @@ from datetime import timedelta
 
 import redis
 from django.conf import settings
-from django.db import Error, close_old_connections
+from django.db import Error, close_old_connections, connection
 from django.utils import timezone
 
 from console.models import Heartbeat
@@ -22,6 +22,9 @@ SILENT_AFTER = timedelta(seconds=3 * BEAT_SECONDS)
 def start_heartbeat(name: str, role: str) -> None:
     def beat() -> None:
         while True:
+            # Left to find dead connections one by one, the pool waits twice as long after each.
+            if pool := getattr(connection, "pool", None):
+                pool.check()
             try:
                 Heartbeat.objects.update_or_create(
                     name=name, defaults={"role": role, "seen_at": timezone.now()}

@@ -5,7 +5,7 @@ from datetime import timedelta
 from functools import lru_cache
 from typing import Any
 
-from django.db import IntegrityError, transaction
+from django.db import IntegrityError
 from django.utils import timezone
 
 from skills.access import policy
@@ -17,6 +17,7 @@ from skills.core.errors import Invalid
 from skills.core.validation import Checker
 from skills.execution import records
 from skills.execution.answers import Answer, answer, stored
+from skills.execution.turns import writing
 from skills.executors.base import Failure
 from skills.registry.models import Version
 from skills.rollout import serving
@@ -81,7 +82,7 @@ def accept(actor: Principal, request: Request) -> Ticket:
         failure = Failure("INVALID_PARAMS", str(invalid), kind="parameter")
         return Ticket(records.turn_away(call, Status.INVALID_PARAMS, failure, _as_sent(request.arguments)))
     try:
-        with transaction.atomic():
+        with writing():
             call.save(force_insert=True)
             work.save(force_insert=True)
     except IntegrityError:

@@ -3,13 +3,13 @@
 from datetime import timedelta
 from typing import Any
 
-from django.db import transaction
 from django.utils import timezone
 
 from skills.calls.models import Call, Payload, Status, WorkingCopy
 from skills.core import jsontext, sealing
 from skills.core.redaction import redact
 from skills.execution.answers import NOT_AVAILABLE, Answer, answer
+from skills.execution.turns import writing
 from skills.executors.base import Failure
 
 KEPT_FOR_POLLING = timedelta(hours=1)
@@ -44,7 +44,7 @@ def mark(call: Call, status: Status, failure: Failure) -> None:
 def turn_away(call: Call, status: Status, failure: Failure, arguments: Any) -> Answer:
     """Record a call that ends before it is queued."""
     mark(call, status, failure)
-    with transaction.atomic():
+    with writing():
         call.save(force_insert=True)
         _payload(call, arguments, None, failure.detail).save(force_insert=True)
     return answer(call)
@@ -57,7 +57,7 @@ def finish(call: Call, work: WorkingCopy, arguments: Any, result: Any = None, de
     due = timezone.now() + (KEPT_FOR_REPLAY if work.replay_key else KEPT_FOR_POLLING)
     # A call that never ran does not use up its idempotency key.
     replay_key = None if call.status == Status.REFUSED else work.replay_key
-    with transaction.atomic():
+    with writing():
         ours = WorkingCopy.objects.filter(pk=call.pk, stage=work.stage, claim=work.claim)
         if not ours.update(
             stage=WorkingCopy.Stage.DONE, due=due, answer=sealed, arguments="", replay_key=replay_key

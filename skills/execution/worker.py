@@ -16,6 +16,7 @@ from skills.access.models import Principal
 from skills.calls.models import Call, Status, WorkingCopy
 from skills.core import sealing
 from skills.execution import records
+from skills.execution.turns import writing
 from skills.executors import http
 from skills.executors.base import Failure, Job
 from skills.registry.models import Version
@@ -74,7 +75,8 @@ def _claim(work: WorkingCopy, timeout_seconds: float) -> bool:
     lease = timezone.now() + timedelta(seconds=timeout_seconds + LEASE_GRACE_SECONDS)
     queued = WorkingCopy.objects.filter(pk=work.pk, stage=Stage.QUEUED, claim=work.claim)
     work.stage, work.claim = Stage.RUNNING, work.claim + 1
-    return bool(queued.update(stage=work.stage, claim=work.claim, due=lease))
+    with writing():
+        return bool(queued.update(stage=work.stage, claim=work.claim, due=lease))
 
 
 def _execute(job: Job) -> Any:

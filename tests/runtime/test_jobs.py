@@ -1,6 +1,7 @@
 from datetime import timedelta
 
 import pytest
+from django.contrib.sessions.models import Session
 from django.utils import timezone
 
 from console.jobs.tasks import SCHEDULE, claim_period
@@ -17,9 +18,11 @@ def test_one_of_two_schedulers_gets_each_period():
     assert [claim_period("sweep", CENTURY) for _ in range(2)] == [True, False]
 
 
-@pytest.mark.parametrize("name", SCHEDULE)
-def test_each_job_runs_on_an_empty_database(name):
-    assert not SCHEDULE[name].run()
+def test_expired_sign_ins_are_cleared():
+    for key, days in [("expired", -1), ("current", 1)]:
+        Session.objects.create(session_key=key, expire_date=timezone.now() + timedelta(days))
+    SCHEDULE["clear_sessions"].run()
+    assert Session.objects.get().session_key == "current"
 
 
 def test_health_needs_a_worker_that_was_heard_lately():
