@@ -21,7 +21,7 @@ def volume(series: Series, link: Link) -> dict[str, Any]:
     groups: list[tuple[str, str, str, Callable[[Tally], int]]] = [
         (_("Succeeded"), "accent", "succeeded", lambda t: t.succeeded),
         (_("Failed"), "bad", "failures", lambda t: t.failures),
-        (_("Invalid arguments"), "warn", Status.INVALID_PARAMS, lambda t: t.counts[Status.INVALID_PARAMS]),
+        (_("Invalid"), "warn", Status.INVALID_PARAMS, lambda t: t.counts[Status.INVALID_PARAMS]),
         (_("Refused"), "faint", Status.REFUSED, lambda t: t.counts[Status.REFUSED]),
     ]
     bars = [
@@ -81,7 +81,7 @@ def _figure(traces: list[Any], yaxis: dict[str, Any], **layout: Any) -> dict[str
     layout |= {
         "margin": {"l": 8, "r": 8, "t": 8, "b": 8},
         "hovermode": "x unified",
-        "showlegend": True,
+        "showlegend": len(traces) > 1,
         "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "normal"},
         "xaxis": {"type": "date", "showgrid": False, "automargin": True, "fixedrange": True},
         "yaxis": {"automargin": True, "fixedrange": True, "zeroline": False, **yaxis},

@@ -2,6 +2,7 @@
 
 import gzip
 import hashlib
+import re
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -24,6 +25,13 @@ def _version(name: str) -> str:
     # ServeStatic also asks about names that no file has.
     path = finders.find(name)
     return hashlib.sha256(Path(path).read_bytes()).hexdigest()[:10] if path else ""
+
+
+@cache
+def plotly_map_style_id() -> str:
+    """Plotly injects a stylesheet for maps, which our CSP forbids, unless an element has this id."""
+    script = Path(str(finders.find("plotly/plotly.min.js"))).read_text()
+    return "".join(re.findall(r'getElementById\("([0-9a-f]{64})"\)', script)[:1])
 
 
 class CompressAssets:

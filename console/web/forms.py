@@ -58,7 +58,7 @@ class Text(forms.CharField):
 
     def to_python(self, value: Any) -> Any:
         # Browsers send every line break as CR LF.
-        return (super().to_python(value) or "").replace("\r\n", "\n")
+        return re.sub(r"\r\n?", "\n", super().to_python(value) or "")
 
     def has_changed(self, initial: Any, data: Any) -> bool:
         return self.to_python(initial) != self.to_python(data)

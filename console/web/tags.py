@@ -14,11 +14,12 @@ from django.utils.timesince import timesince
 from django.utils.translation import gettext as _
 from lucide.templatetags.lucide import lucide
 
-from console.web import figures, words
+from console.web import assets, figures, words
 from skills.core import jsontext
 
 register = template.Library()
 register.simple_tag(figures.calls_url)
+register.simple_tag(assets.plotly_map_style_id)
 register.filter("id", lambda pk, stem: f"{stem}-{pk}")
 # A user's object may have a key named `items`, which a template would take for the method.
 register.filter("pairs", lambda mapping: list(mapping.items()))

@@ -13,7 +13,7 @@ function themeColour(name) {
 function draw(element, figure) {
   const { data, layout } = structuredClone(figure);
   for (const trace of data) {
-    const color = themeColour(trace.meta);
+    const color = themeColour(`plot-${trace.meta}`);
     trace.marker = { ...trace.marker, color, size: 5 };
     trace.line = { width: 2, ...trace.line, color };
   }
@@ -24,15 +24,17 @@ function draw(element, figure) {
   return Plotly.react(element, data, layout, { displayModeBar: false, responsive: true });
 }
 
+// A click reports every trace of its slot: take the bar under the pointer, or the nearest line.
+function meant({ points, event }) {
+  const value = points[0].yaxis.p2d(event.clientY - event.target.getBoundingClientRect().top);
+  if (points[0].data.type !== "bar") return points.toSorted((a, b) => Math.abs(a.y - value) - Math.abs(b.y - value))[0];
+  const stack = points.toSorted((a, b) => a.curveNumber - b.curveNumber);
+  let top = 0;
+  return stack.find(({ y }) => (top += y) >= value) ?? stack[0];
+}
+
 for (const element of document.querySelectorAll(".chart")) {
   const figure = JSON.parse(element.querySelector("script").textContent);
-  draw(element, figure).then(() =>
-    element.on("plotly_click", ({ points, event }) => {
-      // The hover covers every trace of a slot, so the one nearest to the pointer is the one meant.
-      const y = event.clientY - element.getBoundingClientRect().top;
-      const distance = ({ bbox }) => (bbox ? Math.max(bbox.y0 - y, y - bbox.y1, 0) : 0);
-      location.assign(points.reduce((a, b) => (distance(b) < distance(a) ? b : a)).customdata);
-    }),
-  );
+  draw(element, figure).then(() => element.on("plotly_click", (click) => location.assign(meant(click).customdata)));
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => draw(element, figure));
 }

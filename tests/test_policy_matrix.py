@@ -1,0 +1,234 @@
+"""Role × action × surface. Who may do what is written out here, apart from the code that enforces it."""
+
+import json
+from types import SimpleNamespace
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import transaction
+from django.test import Client
+from django.urls import URLResolver, get_resolver, resolve
+
+from skills import approval
+from skills.access import grants, keys, principals
+from skills.access.models import Role
+from skills.audit.models import AuditEntry
+from skills.calls.models import Call
+from skills.registry import drafts, upkeep
+from skills.rollout import releases
+
+ADMIN = {"admin"}
+AUTHORS, REVIEWERS, OPERATORS = ADMIN | {"author"}, ADMIN | {"reviewer"}, ADMIN | {"operator"}
+STAFF = AUTHORS | REVIEWERS | OPERATORS | {"viewer"}
+EVERYONE = STAFF | {"agent"}
+EDIT = {"description": "New words.", "effect": "read", "type": "external", "revision": 1}
+UPLOAD = {"file": '[{"name": "imported", "description": "From a file."}]'}
+HIRE = {"name": "new", "roles": ["viewer"]}
+
+# Who may, the REST request, and the console's. A path alone is a GET.
+MATRIX = [
+    (EVERYONE, "/me", None),
+    (EVERYONE, "/tools", None),
+    (EVERYONE, "/skills", "/skills"),
+    (EVERYONE, "/skills/plain", "/skills/plain"),
+    (EVERYONE, "/calls", "/calls"),
+    (EVERYONE, "/calls/{call}", "/calls/{call}"),
+    (STAFF, "/flags", "/"),
+    (STAFF, "/figures", "/analytics"),
+    (STAFF, "/skills/plain/figures", "/skills/plain/history"),
+    (STAFF, "/skills/plain/versions", "/skills/plain/versions"),
+    (STAFF, "/versions", "/approvals"),
+    (STAFF, "/versions/{pending}", "/versions/{pending}"),
+    (STAFF, "/versions/{pending}/compare", "/approvals/drafts"),
+    (STAFF, "/rollouts", "/rollouts"),
+    (STAFF, "/rollouts/{rollout}", "/rollouts/{rollout}"),
+    (STAFF, "/skills/split/rollout", "/approvals/decided"),
+    (STAFF, None, "/account"),
+    (
+        STAFF,
+        None,
+        ("/account", {"current": "old secret", "password": "a new secret", "again": "a new secret"}),
+    ),
+    *(
+        (AUTHORS, None, form)
+        for form in ("/register", "/import", "/versions/{draft}/edit", "/versions/{next}/next")
+    ),
+    (AUTHORS, ("POST /skills", {"name": "n", "description": "d"}), ("/register", {"name": "n", **EDIT})),
+    (AUTHORS, ("POST /imports", UPLOAD), ("/import", UPLOAD)),
+    (AUTHORS, ("PATCH /skills/plain", {"tags": ["a"]}), ("/skills/plain/labels", {"tags": "a"})),
+    (AUTHORS, ("POST /skills/plain/versions", {"description": "d"}), ("/versions/{next}/next", EDIT)),
+    (
+        AUTHORS,
+        ("PATCH /versions/{draft}", {"description": "d", "revision": 1}),
+        ("/versions/{draft}/edit", EDIT),
+    ),
+    (AUTHORS, ("DELETE /versions/{draft}", {}), ("/versions/{draft}/discard", {})),
+    (AUTHORS, ("POST /versions/submit", {"ids": ["{draft}"]}), ("/versions/{draft}/submit", {})),
+    (AUTHORS, None, ("/approvals/drafts", {"ids": "{draft}"})),
+    (
+        REVIEWERS,
+        ("POST /versions/approve", {"ids": ["{pending}"]}),
+        ("/approvals", {"ids": "{pending}", "approve": ""}),
+    ),
+    (
+        REVIEWERS,
+        ("POST /versions/reject", {"ids": ["{pending}"], "comment": "Vague."}),
+        ("/versions/{pending}", {"reject": "", "comment": "Vague."}),
+    ),
+    (OPERATORS, ("POST /skills/plain/publish", {"version": "2"}), ("/versions/{next}/publish", {})),
+    (OPERATORS, ("POST /skills/plain/rollout", {"version": "2"}), ("/versions/{next}/rollout", {})),
+    (
+        OPERATORS,
+        ("PATCH /skills/split/rollout", {"percent": 50}),
+        ("/rollouts/{rollout}/adjust", {"percent": 50}),
+    ),
+    (OPERATORS, ("POST /skills/split/rollout/promote", {}), ("/rollouts/{rollout}/promote", {})),
+    (OPERATORS, ("POST /skills/split/rollout/rollback", {}), ("/rollouts/{rollout}/rollback", {})),
+    *(
+        (OPERATORS, (f"POST {path}", {}), (path, {}))
+        for path in (
+            "/skills/plain/disable",
+            "/skills/off/enable",
+            "/skills/plain/archive",
+            "/skills/old/restore",
+        )
+    ),
+    (ADMIN, "/principals", "/access"),
+    (ADMIN, "/principals/other", "/access/principals/{other}"),
+    (ADMIN, "/teams", "/access/teams"),
+    (ADMIN, "/grants", "/access/grants"),
+    (ADMIN, "/keys", "/skills/plain/access"),
+    (ADMIN, "/audit", "/audit"),
+    (ADMIN, "/settings", "/settings"),
+    *((ADMIN, None, form) for form in ("/access/principals/new", "/access/grants/new")),
+    (ADMIN, ("POST /principals", HIRE), ("/access/principals/new", HIRE)),
+    (
+        ADMIN,
+        ("PATCH /principals/other", {"roles": ["admin"]}),
+        ("/access/principals/{other}", {"roles": "admin"}),
+    ),
+    (ADMIN, ("PATCH /principals/other", {"is_active": False}), ("/access/principals/{other}/active", {})),
+    (ADMIN, ("POST /principals/other/invite", {}), ("/access/principals/{other}/invite", {})),
+    (ADMIN, ("POST /teams", {"name": "t"}), ("/access/teams", {"name": "t"})),
+    (ADMIN, ("DELETE /teams/empty", {}), ("/access/teams/{team}/delete", {})),
+    (ADMIN, ("POST /keys", {"principal": "other"}), ("/access/principals/{other}/keys", {})),
+    (ADMIN, ("DELETE /keys/{key}", {}), ("/access/keys/{key}/revoke", {})),
+    (
+        ADMIN,
+        ("POST /grants", {"role": "viewer", "all": True}),
+        ("/access/grants/new", {"holder": "role:viewer", "scope": "all", "max_effect": "read"}),
+    ),
+    (ADMIN, ("DELETE /grants/{grant}", {}), ("/access/grants/{grant}/remove", {})),
+    (ADMIN, ("PATCH /settings", {"allow_self_approval": True}), ("/settings", {"allow_self_approval": "on"})),
+]
+PUBLIC = {"login", "logout", "welcome/<token>", "invitation/<token>", "api/"} | {
+    f"api/v1/{name}" for name in ("schema", "docs", "docs.js")
+}
+
+
+@pytest.fixture
+def world(people, approved):
+    admin = people.admin
+    plain, split, off, old = (approved(name).skill for name in ("plain", "split", "off", "old"))
+    upkeep.set_enabled(admin, off, False)
+    releases.archive(admin, old)
+    other = principals.create_principal(admin, "other", ["viewer"])
+    ids = {
+        "next": approved(plain, description="Second.").pk,
+        "draft": drafts.new_version(people.author, plain, {}).pk,
+        "pending": approval.submit(people.author, [drafts.new_version(people.author, plain, {}).pk])[0].pk,
+        "rollout": releases.start(admin, approved(split, description="Second.")).pk,
+        "call": Call.objects.create(
+            skill=plain, skill_name="plain", caller=people.agent, status="success"
+        ).pk,
+        "grant": grants.grant(admin, principal=people.agent, skill=plain).pk,
+        "key": keys.create_key(admin, other)[0].pk,
+        "team": principals.create_team(admin, "empty").pk,
+        "other": other.pk,
+    }
+    for role in Role.values:
+        getattr(people, role).set_password("old secret")
+        getattr(people, role).save()
+    tokens = {role: keys.create_key(admin, getattr(people, role))[1] for role in Role.values}
+    return SimpleNamespace(ids=ids, tokens=tokens, people=people)
+
+
+def filled(surface, request, ids):
+    """The method, path and body of a request in the matrix."""
+    target, body = (f"GET {request}", {}) if isinstance(request, str) else request
+    method, _, path = target.rpartition(" ")
+    text = json.dumps(body)
+    for name, value in ids.items():
+        text = text.replace(f'"{{{name}}}"', json.dumps(value, default=str))
+    return method or "POST", ("/api/v1" if surface == "rest" else "") + path.format(**ids), json.loads(text)
+
+
+def send(world, role, surface, request):
+    method, path, body = filled(surface, request, world.ids)
+    client = Client()
+    if role and surface == "rest":
+        client.defaults["HTTP_AUTHORIZATION"] = f"Bearer {world.tokens[role]}"
+    elif role:
+        client.force_login(getattr(world.people, role), "django.contrib.auth.backends.ModelBackend")
+    if "file" in body:
+        return client.post(path, {"file": SimpleUploadedFile("tools.json", body["file"].encode())})
+    if method == "GET":
+        return client.get(path)
+    if surface == "console":
+        return client.post(path, body)
+    return client.generic(method, path, json.dumps(body), "application/json")
+
+
+def outcome(world, role, surface, request):
+    entries = AuditEntry.objects.count()
+    with transaction.atomic():
+        response = send(world, role, surface, request)
+        audited = AuditEntry.objects.count() > entries
+        transaction.set_rollback(True)
+    if response.status_code == 401 or response.get("Location", "").startswith("/login"):
+        return "asked to sign in", audited
+    return {403: "refused"}.get(
+        response.status_code, "done" if response.status_code < 400 else response
+    ), audited
+
+
+def test_each_role_may_do_exactly_its_actions_on_each_surface(world):
+    wrong = []
+    for allowed, *requests in MATRIX:
+        for surface, request in zip(("rest", "console"), requests, strict=True):
+            for role in (*Role.values, None) if request else ():
+                if role is None or (role, surface) == ("agent", "console"):
+                    expected = ("asked to sign in", False)
+                else:
+                    # Every change leaves an audit entry, and a refusal changes nothing.
+                    expected = (
+                        ("done", not isinstance(request, str)) if role in allowed else ("refused", False)
+                    )
+                if (actual := outcome(world, role, surface, request)) != expected:
+                    wrong.append(f"{role} {surface} {request}: {actual}, not {expected}")
+    assert not wrong, "\n".join(wrong)
+
+
+def routes(resolver, prefix=""):
+    for entry in resolver.url_patterns:
+        if isinstance(entry, URLResolver):
+            yield from routes(entry, prefix + str(entry.pattern))
+        else:
+            yield prefix + str(entry.pattern), getattr(entry.callback, "view_class", entry.callback)
+
+
+def test_every_route_is_behind_the_policy_and_in_the_matrix(world):
+    declared = {
+        (route, method)
+        for route, view in routes(get_resolver())
+        if route not in PUBLIC
+        for method in view.needs.keys() - {"HEAD"}
+    }
+    covered = {
+        (resolve(path).route, method)
+        for _, *requests in MATRIX
+        for surface, request in zip(("rest", "console"), requests, strict=True)
+        if request
+        for method, path, _ in [filled(surface, request, world.ids)]
+    }
+    assert declared == covered

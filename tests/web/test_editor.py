@@ -1,0 +1,78 @@
+import re
+
+from skills import approval
+from skills.access import principals
+from skills.registry import drafts
+from skills.registry.models import Version
+
+
+def as_shown(client, path, **typed):
+    """Send the form back as a browser would, with some fields typed over."""
+    form = client.get(path).context["form"]
+    shown = {field.name: "" if field.value() is None else str(field.value()) for field in form}
+    return client.post(path, {name: re.sub(r"\r?\n", "\r\n", text) for name, text in (shown | typed).items()})
+
+
+def test_registering_builds_the_executor_and_policy_from_their_fields(console):
+    typed = {"name": "查询", "description": "One\nTwo", "url": "https://example.com/x", "retries": "0"}
+    as_shown(console("author"), "/register", **typed, examples=" a \n\nb", tags="x，y")
+    version = Version.objects.get()
+    assert version.executor == {"type": "http", "method": "POST", "url": "https://example.com/x"}
+    assert (version.description, version.policy, version.examples) == ("One\nTwo", {"retries": 0}, ["a", "b"])
+    assert (version.skill.tags, version.skill.team.name) == (["x", "y"], "shop")
+
+
+def test_editing_a_description_leaves_all_else_exactly_as_it_was(console, approved):
+    live = approved(
+        when_to_use="  padded\r\nlines ",
+        examples=["two\nlines"],
+        executor={"type": "http", "url": "https://example.com", "headers": {"X-A": "1"}},
+        policy={"timeout_seconds": 3},
+    )
+    as_shown(console("author"), f"/versions/{live.pk}/next", description="Better.")
+    assert Version.objects.get(state="draft").definition == live.definition | {"description": "Better."}
+
+
+def test_a_refused_form_names_the_place_and_keeps_what_was_typed(console):
+    schema = '{"properties": {"n": {"type": "wholenumber"}}}'
+    page = as_shown(
+        console("author"), "/register", name="a", description="Kept text", parameters=schema, url="x"
+    )
+    errors = page.context["form"].errors
+    assert "parameters.properties.n.type" in errors["parameters"][0]
+    assert "http://" in errors["url"][0]
+    assert "Kept text" in page.text
+    assert "wholenumber" in page.text
+    assert not Version.objects.exists()
+
+
+def test_broken_json_names_its_line(console):
+    page = as_shown(console("author"), "/register", name="a", description="d", parameters='{\n"a" 1}')
+    assert "line 2" in page.context["form"].errors["parameters"][0]
+
+
+def test_a_stale_editor_sees_what_it_would_overwrite_before_it_may(people, console):
+    draft = drafts.register(people.author, "a", {"description": "First"})
+    drafts.edit(people.admin, draft, {"description": "Theirs"}, revision=1)
+    client, path = console("author"), f"/versions/{draft.pk}/edit"
+
+    page = as_shown(client, path, description="Mine", revision="1")
+    assert "<del>Theirs</del><ins>Mine</ins>" in page.text
+    assert Version.objects.get().description == "Theirs"
+
+    client.post(path, page.context["form"].data)
+    assert Version.objects.get().description == "Mine"
+
+
+def test_a_draft_that_was_submitted_meanwhile_keeps_the_typed_text(people, console):
+    draft = drafts.register(people.author, "a", {"description": "First"})
+    approval.submit(people.author, [draft.pk])
+    typed = {"description": "Too late", "effect": "write", "type": "external", "revision": 1}
+    page = console("author").post(f"/versions/{draft.pk}/edit", typed).text
+    assert "Only a draft can be edited" in page
+    assert "Too late" in page
+
+
+def test_another_teams_author_gets_no_editor(people, console, approved):
+    outsider = principals.create_principal(people.admin, "outsider", ["author"])
+    assert console(outsider).get(f"/versions/{approved().pk}/next").status_code == 403
