@@ -1,8 +1,10 @@
 """The filters of the lists, shared by pages and REST so that both mean the same by each name."""
 
+from datetime import UTC, datetime
 from typing import Any
 
 import django_filters as filters
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext_lazy as _
 
@@ -23,6 +25,15 @@ SKILL_STATES = {
     "disabled": _("Disabled"),
     "archived": _("Archived"),
 }
+
+
+def _moment(comparison: str, label: Any) -> filters.Filter:
+    # Near the ends of the calendar a time overflows when it is moved to UTC.
+    bounds = [
+        MinValueValidator(datetime(1900, 1, 1, tzinfo=UTC)),
+        MaxValueValidator(datetime(9999, 1, 1, tzinfo=UTC)),
+    ]
+    return filters.IsoDateTimeFilter("at", comparison, label=label, validators=bounds)
 
 
 class Filters(filters.FilterSet):
@@ -47,8 +58,8 @@ class CallFilters(Filters):
     rollout = filters.NumberFilter(
         "rollout", label=_("Rollout"), min_value=0, max_value=2**62, decimal_places=0
     )
-    since = filters.IsoDateTimeFilter("at", "gte", label=_("From"))
-    until = filters.IsoDateTimeFilter("at", "lt", label=_("Until"))
+    since = _moment("gte", _("From"))
+    until = _moment("lt", _("Until"))
 
     def by_skill(self, calls: QuerySet, name: str, value: str) -> QuerySet:
         skill = lookup.skills_for(self.viewer).filter(lookup.named(value)).first()
@@ -100,5 +111,5 @@ class AuditFilters(Filters):
     actor = filters.CharFilter("actor", label=_("Who"))
     action = filters.CharFilter("action", "startswith", label=_("Action"))
     target = filters.CharFilter("target", "icontains", label=_("Target"))
-    since = filters.IsoDateTimeFilter("at", "gte", label=_("From"))
-    until = filters.IsoDateTimeFilter("at", "lt", label=_("Until"))
+    since = _moment("gte", _("From"))
+    until = _moment("lt", _("Until"))

@@ -48,7 +48,7 @@ class CompressAssets:
         if not (is_asset and accepted and response.status_code == 200):
             return response
         if request.path not in self._packed:
-            self._packed[request.path] = gzip.compress(b"".join(response), 6)  # type: ignore[arg-type]
+            self._packed[request.path] = gzip.compress(b"".join(response), 6)
         response.close()
         body = self._packed[request.path]
         changed = {"Content-Encoding": "gzip", "Content-Length": len(body), "Vary": "Accept-Encoding"}

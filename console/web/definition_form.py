@@ -70,7 +70,7 @@ class DefinitionForm(Form):
     revision = forms.IntegerField(required=False, min_value=0, max_value=2**31 - 1, widget=forms.HiddenInput)
 
     def changes(self) -> dict[str, Any]:
-        """Only what was touched: a form cannot carry every text unchanged, such as an example of two lines."""
+        """Only what was touched: a form would mangle some texts, such as an example of two lines."""
         data, touched = self.cleaned_data, set(self.changed_data)
         fields = {name: data[name] for name in (*_AS_THEY_ARE, *_SCHEMAS) if name in touched}
         if "examples" in touched:

@@ -16,9 +16,6 @@ MAX_COMMENT = 4000
 
 
 class Form(forms.Form):
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, label_suffix="", **kwargs)
-
     @classmethod
     def of(cls, request: HttpRequest, **kwargs: Any) -> Any:
         if request.method == "POST":

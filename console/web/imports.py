@@ -19,7 +19,7 @@ class UploadForm(Form):
             "Function declarations as a JSON array or JSON Lines: bare, OpenAI, Anthropic or MCP shape."
         ),
     )
-    prefix = forms.CharField(
+    prefix = forms.CharField(  # type: ignore[assignment]
         label=_("Prefix"),
         required=False,
         help_text=_("Optional. With the prefix crm, the function search becomes crm.search."),
