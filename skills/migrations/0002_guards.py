@@ -9,8 +9,8 @@ APPEND_ONLY = {
     "postgresql": [
         "CREATE FUNCTION skills_refuse_change() RETURNS trigger LANGUAGE plpgsql AS "
         "$$ BEGIN RAISE integrity_constraint_violation USING MESSAGE = 'The audit log is append-only.'; END $$",
-        "CREATE TRIGGER audit_append_only BEFORE UPDATE OR DELETE ON skills_auditentry "
-        "FOR EACH ROW EXECUTE FUNCTION skills_refuse_change()",
+        "CREATE TRIGGER audit_append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON skills_auditentry "
+        "FOR EACH STATEMENT EXECUTE FUNCTION skills_refuse_change()",
     ],
 }
 
