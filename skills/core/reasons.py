@@ -9,7 +9,8 @@ from jsonschema import ValidationError
 from jsonschema._utils import find_additional_properties
 
 from skills.core import jsontext
-from skills.core.schemas import Path, place
+from skills.core.schemas import Path, Schema, place
+from skills.core.shapes import Shape
 
 _MAX_LISTED = 50
 _RULES = {
@@ -30,7 +31,7 @@ _RULES = {
 
 
 def _listed(values: Iterable[Any]) -> str:
-    texts = [jsontext.dumps(value) for value in values]
+    texts = list(dict.fromkeys(map(jsontext.dumps, values)))
     return ", ".join(texts[:_MAX_LISTED]) + (", …" if len(texts) > _MAX_LISTED else "")
 
 
@@ -40,7 +41,7 @@ def unknown_name(known: Iterable[str]) -> str:
     return _("Unknown field. No fields are allowed here.")
 
 
-def explain(error: ValidationError) -> Iterator[tuple[Path, str]]:
+def explain(error: ValidationError, root: Schema) -> Iterator[tuple[Path, str]]:
     path = tuple(error.absolute_path)
     rule: Any = error.validator_value
     value: Any = error.instance
@@ -48,23 +49,23 @@ def explain(error: ValidationError) -> Iterator[tuple[Path, str]]:
     if error.validator == "required":
         for name in rule:
             if name not in value:
-                yield (*path, name), _missing(schema.get("properties", {}).get(name))
+                yield (*path, name), _missing(Shape(root, [schema.get("properties", {}).get(name)]))
     elif error.validator == "additionalProperties":
         for name in find_additional_properties(value, schema):
             yield (*path, name), unknown_name(schema.get("properties", {}))
     elif error.validator in ("anyOf", "oneOf") and error.context:
-        yield from _explain_alternatives(error, path)
+        yield from _explain_alternatives(error, path, root)
     else:
         yield path, _reason(str(error.validator), rule, schema)
 
 
-def _missing(schema: Any) -> str:
-    if isinstance(schema, dict) and "enum" in schema:
-        return _("Required. Allowed: %(values)s.") % {"values": _listed(schema["enum"])}
+def _missing(shape: Shape) -> str:
+    if allowed := [value for values in shape.values("enum") for value in values] + shape.values("const"):
+        return _("Required. Allowed: %(values)s.") % {"values": _listed(allowed)}
     return _("Required.")
 
 
-def _explain_alternatives(error: ValidationError, path: Path) -> Iterator[tuple[Path, str]]:
+def _explain_alternatives(error: ValidationError, path: Path, root: Schema) -> Iterator[tuple[Path, str]]:
     branches: dict[Any, list[ValidationError]] = {}
     for cause in error.context or ():
         branches.setdefault(next(iter(cause.relative_schema_path), None), []).append(cause)
@@ -76,11 +77,15 @@ def _explain_alternatives(error: ValidationError, path: Path) -> Iterator[tuple[
     ]
     if len(meant) == 1:
         for cause in meant[0]:
-            yield from explain(cause)
+            yield from explain(cause, root)
+        return
+    if meant and all(c.validator == "const" and not c.relative_path for causes in meant for c in causes):
+        allowed = _listed(causes[0].validator_value for causes in meant)
+        yield path, _("Must be one of: %(values)s.") % {"values": allowed}
         return
     options = []
     for causes in (meant or list(branches.values()))[:5]:
-        where, reason = next(explain(causes[0]))
+        where, reason = next(explain(causes[0], root))
         options.append(f"{place(where[len(path) :])}: {reason}".removeprefix(": "))
     yield path, _("Meet one of these: %(options)s") % {"options": " | ".join(dict.fromkeys(options))}
 

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, TypeGuard
 from urllib.parse import unquote
 
 import regex
@@ -13,6 +13,7 @@ from jsonschema import Draft202012Validator
 from jsonschema.exceptions import best_match
 from jsonschema.validators import validator_for
 
+from skills.core import jsontext
 from skills.core.errors import Problem
 
 Schema = dict[str, Any]
@@ -103,7 +104,7 @@ def schema_problems(schema: Schema, field: str) -> list[Problem]:
         cause = best_match([error])
         found.append((tuple(cause.absolute_path), cause.message[:200]))
     if not found:
-        found = [*_pattern_faults(schema), *_reference_faults(schema)]
+        found = [*_pattern_faults(schema), *_reference_faults(schema), *_hint_faults(schema)]
     return [Problem(field=place((field, *path)), reason=reason) for path, reason in dict(found).items()][:20]
 
 
@@ -143,3 +144,40 @@ def _reference_faults(root: Schema) -> Iterator[tuple[Path, str]]:
         waiting = {key: rest for key, rest in waiting.items() if any(other in waiting for other in rest)}
     if waiting:
         yield places[next(iter(waiting))][0], _("References lead in a circle without describing a value.")
+
+
+def enum_key(value: Any) -> str:
+    """What stands for an enum's value in `x-synonyms`, whose keys can only be strings."""
+    return value if isinstance(value, str) else jsontext.dumps(value)
+
+
+def _are_words(value: Any) -> TypeGuard[list[str]]:
+    return isinstance(value, list) and all(isinstance(word, str) and word.strip() for word in value)
+
+
+def _hint_faults(root: Schema) -> Iterator[tuple[Path, str]]:
+    for path, schema in walk(root):
+        if not _are_words(schema.get("x-aliases", [])):
+            yield (*path, "x-aliases"), _('Give a list of names, such as ["window"].')
+        taken = set(schema.get("properties", {}))
+        for name, rule in schema.get("properties", {}).items():
+            if isinstance(rule, dict) and _are_words(aliases := rule.get("x-aliases")):
+                if clash := taken & set(aliases):
+                    reason = _("%(name)s already stands for a property.") % {"name": min(clash)}
+                    yield (*path, "properties", name, "x-aliases"), reason
+                taken |= set(aliases)
+        if "x-synonyms" in schema and (fault := _synonym_fault(schema["x-synonyms"], schema.get("enum"))):
+            yield (*path, "x-synonyms"), fault
+
+
+def _synonym_fault(synonyms: Any, enum: list[Any] | None) -> str:
+    if not enum or not isinstance(synonyms, dict) or not all(map(_are_words, synonyms.values())):
+        return _('Beside an enum, give a list of words for each value, such as {"ERROR": ["err"]}.')
+    meanings = {key: key for key in map(enum_key, enum)}
+    if strangers := synonyms.keys() - meanings.keys():
+        return _("%(name)s is not in the enum.") % {"name": min(strangers)}
+    for key, words in synonyms.items():
+        for word in words:
+            if meanings.setdefault(word, key) != key:
+                return _("%(name)s already stands for another value.") % {"name": word}
+    return ""

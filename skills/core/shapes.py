@@ -43,6 +43,9 @@ class Shape:
     def allows_extras(self) -> bool:
         return any(rule is not False for rule in self._extra_rules)
 
+    def is_closed(self, *, at_root: bool) -> bool:
+        return (self.lists_properties or at_root) and not self.allows_extras
+
     @cached_property
     def _extra_rules(self) -> list[Any]:
         return self.values("additionalProperties") + self.values("unevaluatedProperties")

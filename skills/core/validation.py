@@ -8,7 +8,7 @@ from datetime import date, datetime
 from fractions import Fraction
 from functools import cache, partial
 from importlib import import_module
-from itertools import chain, islice
+from itertools import islice
 from types import SimpleNamespace
 from typing import Any
 
@@ -49,26 +49,36 @@ def _is_date_time(value: object) -> bool:
     )
 
 
+def start_clock(seconds: float = BUDGET_SECONDS) -> None:
+    """Checks in this thread raise TimeoutError once they have used this much processor time."""
+    _deadline.set(time.thread_time() + seconds)
+
+
+def check_clock() -> None:
+    if time.thread_time() > _deadline.get():
+        raise TimeoutError
+
+
 def _timed(keyword: Callable[..., Any]) -> Callable[..., Any]:
     def check(*args: Any) -> Any:
-        if time.thread_time() > _deadline.get():
-            raise TimeoutError
+        check_clock()
         return keyword(*args)
 
     return check
 
 
-def _identity(value: Any) -> Any:
+def identity(value: Any) -> Any:
+    """Hashable, and equal when JSON values are: 1 is 1.0, but is not true."""
     if isinstance(value, dict):
-        return frozenset((key, _identity(item)) for key, item in value.items())
+        return frozenset((key, identity(item)) for key, item in value.items())
     if isinstance(value, list):
-        return ("array", *map(_identity, value))
+        return ("array", *map(identity, value))
     return isinstance(value, bool), value
 
 
 def _unique_items(validator: Any, wanted: bool, value: Any, schema: Schema) -> Iterator[ValidationError]:
     # The stock keyword is quadratic for objects.
-    if wanted and isinstance(value, list) and len(set(map(_identity, value))) < len(value):
+    if wanted and isinstance(value, list) and len(set(map(identity, value))) < len(value):
         yield ValidationError("has repeated items")
 
 
@@ -102,15 +112,21 @@ class Checker:
         self.shape = Shape(plain)
         self._validator = _bounded(dialect(schema))(plain, registry=Registry(), format_checker=_formats)
 
+    def accepts(self, value: Any, part: Schema) -> bool:
+        """Whether a value meets one of `shape`'s subschemas. Needs a started clock, like `faults`."""
+        return bool(self._validator.evolve(schema=part).is_valid(value))
+
+    def faults(self, value: Any) -> Iterator[tuple[Path, str]]:
+        if self.closed:
+            yield from unknown_fields(self.shape, value, ())
+        for error in self._validator.iter_errors(value):
+            yield from explain(error, self.shape.root)
+
     def problems(self, value: Any) -> list[Problem]:
-        _deadline.set(time.thread_time() + BUDGET_SECONDS)
-        faults = chain(
-            _unknown(self.shape, value, ()) if self.closed else (),
-            chain.from_iterable(map(explain, self._validator.iter_errors(value))),
-        )
+        start_clock()
         reasons: dict[str, str] = {}
         try:
-            for path, reason in islice(faults, MAX_PROBLEMS):
+            for path, reason in islice(self.faults(value), MAX_PROBLEMS):
                 reasons.setdefault(place(path) or self.subject, reason)
         except (TimeoutError, RecursionError, OverflowError):
             reasons.setdefault(
@@ -119,20 +135,19 @@ class Checker:
         return [{"field": field, "reason": reason} for field, reason in reasons.items()]
 
 
-def _unknown(shape: Shape, value: Any, path: Path) -> Iterator[tuple[Path, str]]:
+def unknown_fields(shape: Shape, value: Any, path: Path) -> Iterator[tuple[Path, str]]:
     if not shape.schemas:
         return
-    if time.thread_time() > _deadline.get():
-        raise TimeoutError
+    check_clock()
     if isinstance(value, list):
         for index, item in enumerate(value):
             if isinstance(item, dict | list):
-                yield from _unknown(shape.item(index), item, (*path, index))
+                yield from unknown_fields(shape.item(index), item, (*path, index))
     elif isinstance(value, dict):
-        closed = (shape.lists_properties or not path) and not shape.allows_extras
+        closed = shape.is_closed(at_root=not path)
         for name, item in value.items():
             member = shape.member(name)
             if member is None and closed:
                 yield (*path, name), unknown_name(shape.properties)
             elif isinstance(item, dict | list):
-                yield from _unknown(member or shape.extras, item, (*path, name))
+                yield from unknown_fields(member or shape.extras, item, (*path, name))
