@@ -11,6 +11,7 @@ Usage: skillyard COMMAND [options]
   serve       Run the console, the gateway and their workers
   createkey   Print a new API key for a person or an agent
   invite      Print a one-time link with which a person sets a password
+  reseal      Encrypt all secrets with the newest encryption key
   import      Import skills from files, as drafts
 
 Add --help to a command for its options. Django's own commands work too.

@@ -10,14 +10,13 @@ from django.utils.translation import gettext_lazy as _
 
 from skills.access import policy
 from skills.access.models import Effect, Principal
-from skills.calls.models import SUCCEEDED, Source, Status
+from skills.calls.models import RAN, SUCCEEDED, Source, Status
 from skills.registry import lookup
 
-_STATUS_GROUPS: dict[str, tuple[str, ...]] = {
+_HOW_THE_SKILL_DID: dict[str, tuple[str, ...]] = {
     "succeeded": SUCCEEDED,
     "failures": (Status.FAILED, Status.PARTIAL),
-    # Callers see a refusal as `failed`, so they must find it under that name.
-    "failed": (Status.FAILED, Status.REFUSED),
+    "refused": (Status.REFUSED,),
 }
 SKILL_STATES = {
     "live": _("Live"),
@@ -38,7 +37,7 @@ def _moment(comparison: str, label: Any) -> filters.Filter:
 
 class Filters(filters.FilterSet):
     def __init__(self, data: Any = None, queryset: Any = None, *, actor: Principal) -> None:
-        super().__init__(data, queryset)
+        super().__init__(data, queryset)  # type: ignore[no-untyped-call]
         self.viewer = actor
 
 
@@ -69,7 +68,14 @@ class CallFilters(Filters):
         return calls.filter(Q(skill_name=value) | Q(skill=skill) if skill else Q(skill_name=value))
 
     def by_status(self, calls: QuerySet, name: str, value: str) -> QuerySet:
-        return calls.filter(status__in=_STATUS_GROUPS.get(value, (value,)))
+        if value in _HOW_THE_SKILL_DID:
+            return calls.filter(status__in=_HOW_THE_SKILL_DID[value])
+        # What the caller was told: a refusal is `failed`, and a fallback's answer stands for the call's.
+        own = (value, Status.REFUSED) if value == Status.FAILED else (value,)
+        told = Q(status__in=own, fallback_status="")
+        if value in RAN:
+            told |= Q(status__in=(Status.FAILED, Status.REFUSED), fallback_status=value)
+        return calls.filter(told)
 
 
 class SkillFilters(Filters):
@@ -87,7 +93,7 @@ class SkillFilters(Filters):
     def filter_queryset(self, queryset: QuerySet) -> QuerySet:
         """Archived skills are listed only when they are asked for."""
         wanted = self.form.cleaned_data.get("state") == "archived"
-        return super().filter_queryset(queryset).filter(archived_at__isnull=not wanted)
+        return super().filter_queryset(queryset.filter(archived_at__isnull=not wanted))  # type: ignore[no-untyped-call]
 
     def by_text(self, skills: QuerySet, name: str, value: str) -> QuerySet:
         for word in value.split()[:10]:

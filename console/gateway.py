@@ -60,7 +60,7 @@ async def call(actor: Principal, request: intake.Request, *, wait: bool = True) 
     # Listening starts before the call is enqueued, or a quick one would end unheard.
     _waiting.setdefault(call_id, []).append(ended := asyncio.Event())
     try:
-        if ticket.is_new:
+        if ticket.work:
             await in_thread(enqueue, call_id)
         with suppress(TimeoutError):
             async with asyncio.timeout(ticket.timeout_seconds + QUEUE_PATIENCE_SECONDS):

@@ -1,6 +1,7 @@
 """POST /skills/{skill}/invoke. It runs on the event loop, outside Django's request cycle."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -30,8 +31,11 @@ async def handle(scope: Scope, skill: str, body_bytes: bytes, send: Send) -> Non
         request, wait = parse(skill, body_bytes, header(scope, b"idempotency-key"))
     except Invalid as invalid:
         return await send_json(send, 400, messages.error(str(invalid), invalid.problems))
-    answer = await gateway.call(key.principal, request, wait=wait)
-    return await send_json(send, answer.http_status, answer.body)
+    answer = await gateway.call(key.principal, replace(request, key=key), wait=wait)
+    pause = answer.body.get("retry_after") if answer.http_status >= 400 else None
+    return await send_json(
+        send, answer.http_status, answer.body, {"retry-after": str(pause)} if pause else None
+    )
 
 
 def parse(skill: str, body_bytes: bytes, idempotency_key: str) -> tuple[intake.Request, bool]:

@@ -1,11 +1,9 @@
 """What every route has in common."""
 
 from collections.abc import Mapping
-from datetime import UTC, datetime
 from typing import Any, cast
 
 from django.db.models import QuerySet
-from django.utils.translation import gettext as _
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import BaseSerializer
@@ -44,9 +42,6 @@ class View(APIView):
         chosen = self.filters(self.request.query_params, rows, actor=self.actor)
         if not chosen.form.is_valid():
             raise Invalid([{"field": name, "reason": why[0]} for name, why in chosen.errors.items()])
-        for name, value in chosen.form.cleaned_data.items():
-            if isinstance(value, datetime):
-                _check_in_range(name, value)
         return chosen.qs
 
     def one(self, shape: type[BaseSerializer], row: Any, status: int = 200, **context: Any) -> Response:
@@ -68,10 +63,3 @@ def _valid(shape: type[Input], data: Mapping[str, Any]) -> dict[str, Any]:
     reader = shape(data=data)
     reader.is_valid(raise_exception=True)
     return dict(reader.validated_data)
-
-
-def _check_in_range(name: str, at: datetime) -> None:
-    try:
-        at.astimezone(UTC)
-    except OverflowError:
-        raise Invalid.at(name, _("This time is out of range.")) from None

@@ -1,5 +1,6 @@
 """The call log."""
 
+from typing import Any
 from uuid import UUID
 
 from django.core.paginator import Paginator
@@ -11,7 +12,7 @@ from console.web.pages import PAGE_SIZE, Request, page
 from skills.access import policy
 from skills.access.policy import Action
 from skills.calls import lookup
-from skills.calls.models import Payload
+from skills.calls.models import Call, Payload
 
 # Counting a log of millions would take longer than showing it. Older calls are reached by filters.
 MAX_LISTED = 10_000
@@ -21,7 +22,7 @@ _HAVE_FIELDS = ("skill", "status", "session", "caller")
 @page(Action.READ)
 def call_list(request: Request) -> HttpResponse:
     filters = CallFilters(request.GET, lookup.calls_for(request.user), actor=request.user)
-    calls = filters.qs if filters.is_valid() else filters.queryset.none()
+    calls = filters.qs if filters.is_valid() else filters.queryset.none()  # type: ignore[no-untyped-call]
     shown = Paginator(calls[:MAX_LISTED], PAGE_SIZE).get_page(request.GET.get("page"))
     context = {
         "filters": filters.form,
@@ -42,4 +43,24 @@ def detail(request: Request, pk: UUID) -> HttpResponse:
     call = lookup.get_call(request.user, pk)
     readable = policy.may_read_payload(request.user, call)
     payload = Payload.objects.filter(call=call).first() if readable else None
-    return render(request, "calls/detail.html", {"call": call, "readable": readable, "payload": payload})
+    context = {"call": call, "readable": readable, "payload": payload, "tree": _tree(call)}
+    return render(request, "calls/detail.html", context)
+
+
+def _tree(call: Call) -> list[dict[str, Any]]:
+    """The whole tree that the call is part of, with a bar for each on a scale of 1,000."""
+    while call.parent:
+        call = call.parent
+    rows = [(depth, c, (c.at - call.at).total_seconds() * 1000) for depth, c in lookup.tree(call)]
+    scale = 990 / max(1, *(start + (c.latency_ms or 0) for _depth, c, start in rows))
+    return [
+        {
+            "call": c,
+            "depth": depth,
+            "start_ms": start,
+            "left": start * scale,
+            "width": max((c.latency_ms or 0) * scale, 5),
+        }
+        for depth, c, start in rows
+        if len(rows) > 1
+    ]

@@ -11,7 +11,7 @@ from console.web.words import FIELDS
 from skills.access.models import Effect, Team
 from skills.core import jsontext
 from skills.registry import definition
-from skills.registry.executor_specs import METHODS
+from skills.registry.kinds.http import METHODS
 
 _AS_THEY_ARE = ("description", *definition.GUIDANCE, "domain", "effect")
 _SCHEMAS = ("parameters", "result_schema")
@@ -50,11 +50,24 @@ class DefinitionForm(Form):
     result_schema = JSONObject(FIELDS["result_schema"], 4, help_text=_("Optional JSON Schema."))
     type = forms.ChoiceField(
         label=_("Runs as"),
-        choices=[("http", _("HTTP request")), ("external", _("External: the agent runs it"))],
+        choices=[
+            ("http", _("HTTP request")),
+            ("workflow", _("Workflow of other skills")),
+            ("python", _("Python package")),
+            ("external", _("External: the agent runs it")),
+        ],
     )
     method = forms.ChoiceField(label=_("Method"), required=False, choices=[(m, m) for m in METHODS])
-    url = forms.CharField(label=_("URL"), required=False)
-    executor = JSONObject(_("More executor settings"), 3, help_text=_("JSON, such as headers."))
+    url = forms.CharField(
+        label=_("URL"), required=False, help_text=_("{name} takes the argument of that name.")
+    )
+    executor = JSONObject(
+        _("More executor settings"),
+        3,
+        help_text=_(
+            "JSON. For HTTP: mapping, auth, headers, body, result, error. For a workflow: steps, output."
+        ),
+    )
     timeout_seconds = forms.FloatField(
         label=_("Timeout in seconds"),
         required=False,
@@ -65,7 +78,13 @@ class DefinitionForm(Form):
         required=False,
         widget=forms.NumberInput({"placeholder": definition.Policy.retries}),
     )
-    policy = JSONObject(_("More policy settings"), 3)
+    policy = JSONObject(
+        _("More policy settings"),
+        3,
+        help_text=_(
+            "JSON: idempotent, concurrency_limit, fallback, on_error, repair, max_result_bytes, breaker_failures, breaker_seconds."
+        ),
+    )
     # What the editor started from, so that a stale form cannot overwrite newer work.
     revision = forms.IntegerField(required=False, min_value=0, max_value=2**31 - 1, widget=forms.HiddenInput)
 
@@ -80,12 +99,23 @@ class DefinitionForm(Form):
                 own = {name: data[name] for name in lifted if data[name] not in (None, "")}
                 if own.get("type", "http") != "http":
                     own = {"type": own["type"]}
+                elif whole == "executor" and not (data["url"] or data[whole] or self.initial.get("url")):
+                    own = {"type": "external"}
                 fields[whole] = own | (data[whole] or {})
         return fields
 
     def field_for(self, place: str) -> str | None:
         whole, _dot, part = place.partition(".")
         return part if part in _LIFTED.get(whole, ()) else super().field_for(place)
+
+
+class DraftForm(DefinitionForm):
+    """Carries what it first showed, so that only this editor's changes are saved over someone else's."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for name, field in self.fields.items():
+            field.show_hidden_initial = name != "revision"
 
 
 class RegistrationForm(DefinitionForm):

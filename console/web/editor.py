@@ -8,7 +8,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from console.web import catalogue
-from console.web.definition_form import DefinitionForm, RegistrationForm, initial
+from console.web.definition_form import DefinitionForm, DraftForm, RegistrationForm, initial
 from console.web.pages import Request, done, page
 from skills import approval
 from skills.access import policy
@@ -50,7 +50,7 @@ def edit(request: Request, pk: int) -> HttpResponse:
     policy.require_edit(request.user, draft.skill)
     if request.method != "POST" and draft.state != Version.State.DRAFT:
         raise Conflict(_("Only a draft can be edited. Make a new version instead."))
-    form = DefinitionForm.of(request, initial=initial(draft.definition) | {"revision": draft.revision})
+    form = DraftForm.of(request, initial=initial(draft.definition) | {"revision": draft.revision})
     clash = None
     if form.is_valid():
         revision, changes = form.cleaned_data["revision"] or 0, form.changes()

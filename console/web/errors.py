@@ -3,9 +3,15 @@ from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 
+from console.web import words
+
 
 def show(request: HttpRequest, status: int, title: str, text: str) -> HttpResponse:
-    return render(request, "errors/refusal.html", {"title": title, "text": text}, status=status)
+    # The form's own page may be gone, so what was typed into it is handed back here.
+    typed = [(label, request.POST[name]) for name, label in words.FIELDS.items() if request.POST.get(name)]
+    return render(
+        request, "errors/refusal.html", {"title": title, "text": text, "typed": typed}, status=status
+    )
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:

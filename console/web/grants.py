@@ -3,6 +3,7 @@
 from typing import Any
 
 from django import forms
+from django.contrib import messages
 from django.db.models import Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import render
@@ -13,7 +14,7 @@ from django.utils.translation import gettext_lazy
 from console.web import catalogue
 from console.web.forms import Form
 from console.web.pages import Request, done, found, page, paginate
-from skills.access import grants
+from skills.access import grants, policy
 from skills.access.models import Effect, Grant, Principal, Role, Team
 from skills.access.policy import Action
 from skills.core.errors import Invalid
@@ -89,6 +90,11 @@ def add(request: Request) -> HttpResponse:
         with form.showing_refusals():
             made = grants.grant(request.user, **form.terms())
             to = reverse("principal", args=[made.principal_id]) if made.principal_id else reverse("grants")
+            head = made.skill and made.skill.head
+            if head and not policy.Reach([made]).covers(head):
+                messages.error(
+                    request, _("This grant is read-only, so it does not reach the skill as it is now.")
+                )
             return done(request, _("Granted."), to)
     names = Skill.objects.filter(archived_at=None).values_list("name", flat=True)
     context = {"form": form, "skills": names, "domains": catalogue.domains()}

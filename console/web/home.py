@@ -11,6 +11,7 @@ from console.web.pages import Request, page
 from skills.access import policy
 from skills.access.models import Grant, Principal
 from skills.access.policy import Action
+from skills.execution import breaker
 from skills.registry import lookup
 from skills.registry.models import Skill, Version
 from skills.rollout.models import ACTIVE
@@ -31,6 +32,7 @@ def home(request: Request) -> HttpResponse:
         "decidable": len(queues.decidable(actor, pending)),
         "rollouts": rollouts.with_figures(rollouts.everything().filter(state__in=ACTIVE)[:20]),
         "unreleased": rollouts.awaiting_release(actor)[:SHOWN],
+        "breakers": breaker.tripped()[:SHOWN],
         "flags": flagged[:SHOWN],
         "flag_count": len(flagged),
         "unfinished": queues.unfinished(mine)[:SHOWN],

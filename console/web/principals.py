@@ -45,7 +45,17 @@ class NewPrincipalForm(RolesForm):
     name = forms.CharField(label=gettext_lazy("Name"))
 
 
-class KeyForm(Form):
+class RateForm(Form):
+    rate_limit = forms.IntegerField(
+        label=gettext_lazy("Calls per minute"),
+        help_text=gettext_lazy("Leave it empty for no limit."),
+        required=False,
+        min_value=1,
+        max_value=keys.MAX_RATE_LIMIT,
+    )
+
+
+class KeyForm(RateForm):
     label = forms.CharField(label=gettext_lazy("Label"), required=False, max_length=128)
     days = forms.IntegerField(
         label=gettext_lazy("Expires after, in days"),
@@ -109,9 +119,18 @@ def invite(request: Request, pk: int) -> HttpResponse:
 def create_key(request: Request, pk: int) -> HttpResponse:
     principal, data = found(Principal.objects.all(), pk), KeyForm(request.POST).required_data()
     expires_at = timezone.now() + timedelta(days=data["days"]) if data["days"] else None
-    _key, token = keys.create_key(request.user, principal, label=data["label"], expires_at=expires_at)
+    _key, token = keys.create_key(
+        request.user, principal, label=data["label"], expires_at=expires_at, rate_limit=data["rate_limit"]
+    )
     # Shown in this answer, since a redirect would have to store the key somewhere on the way.
     return _show(request, principal, token=token)
+
+
+@page(post=Action.ADMINISTER)
+def limit_key(request: Request, pk: int) -> HttpResponse:
+    key = found(ApiKey.objects.all(), pk)
+    keys.set_rate_limit(request.user, key, **RateForm(request.POST).required_data())
+    return done(request, _("Saved."), reverse("principal", args=[key.principal_id]))
 
 
 @page(post=Action.ADMINISTER)

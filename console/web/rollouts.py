@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from django import forms
-from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
@@ -70,13 +70,14 @@ def with_figures(rollouts: Iterable[Rollout]) -> list[Standing]:
 
 
 def awaiting_release(actor: Principal) -> QuerySet[Version]:
-    """The newest approved version of each skill, if it has never had traffic."""
+    """The last approved version of each skill, if it has never had traffic."""
     approved = lookup.versions_for(actor).filter(state=Version.State.APPROVED, skill__archived_at=None)
     return approved.filter(
-        ~Exists(approved.filter(skill=OuterRef("skill"), pk__gt=OuterRef("pk"))),
+        ~Exists(approved.filter(skill=OuterRef("skill"), reviewed_at__gt=OuterRef("reviewed_at"))),
         ~Exists(Rollout.objects.filter(candidate=OuterRef("pk"))),
         ~Exists(Rollup.objects.filter(scope=Scope.VERSION, key=OuterRef("pk"))),
-        pk__gt=F("skill__live"),
+        ~Q(pk=F("skill__live")),
+        skill__live__isnull=False,
     )
 
 

@@ -21,6 +21,7 @@ from skills.access import policy
 from skills.access.models import Team
 from skills.access.policy import Action
 from skills.audit.models import AuditEntry
+from skills.execution import breaker
 from skills.registry import lookup, upkeep
 from skills.registry.models import Skill, Version
 from skills.rollout import releases
@@ -51,6 +52,7 @@ def overview(request: Request, alias: str) -> HttpResponse:
         **_frame(request, skill, "overview"),
         **figures.overview(request, Rollup.Scope.SKILL, skill.pk, skill=skill.alias),
         **outline.of(skill.head),
+        "breakers": breaker.tripped().filter(version__skill=skill),
         "flags": Health.read(request.user).flags_of(skill),
         "rollouts": rollouts.with_figures(filter(None, [releases.active(skill)])),
         "in_progress": skill.versions.filter(state__in=(Version.State.DRAFT, Version.State.PENDING))[:5],

@@ -16,6 +16,7 @@ from lucide.templatetags.lucide import lucide
 
 from console.web import assets, figures, words
 from skills.core import jsontext
+from skills.registry import secret_uses
 
 register = template.Library()
 register.simple_tag(figures.calls_url)
@@ -25,6 +26,7 @@ register.filter("id", lambda pk, stem: f"{stem}-{pk}")
 register.filter("pairs", lambda mapping: list(mapping.items()))
 register.filter("number", intcomma)
 register.filter("pretty", jsontext.pretty)
+register.filter("secret_obstacles", secret_uses.obstacles)
 register.filter("v", words.version_name)
 register.filter("field_name", words.field_name)
 register.filter("action_name", words.action_name)

@@ -8,6 +8,7 @@ from skills.access import policy, principals
 from skills.access.generation import governed_change
 from skills.access.models import Principal, Role
 from skills.audit import log as audit
+from skills.audit.models import AuditEntry
 from skills.core.errors import Conflict, NotFound
 
 _SALT = "first-admin"
@@ -19,16 +20,21 @@ def needs_first_admin() -> bool:
 
 
 def first_admin_token() -> str:
-    return signing.dumps(0, salt=_SALT)
+    return signing.dumps(_passwords_set(), salt=_SALT)
 
 
 def check_first_admin_token(token: str) -> None:
     try:
-        signing.loads(token, salt=_SALT, max_age=_FIRST_ADMIN_SECONDS)
+        issued_after = signing.loads(token, salt=_SALT, max_age=_FIRST_ADMIN_SECONDS)
     except signing.BadSignature:
         raise _spent() from None
-    if not needs_first_admin():
+    if issued_after != _passwords_set() or not needs_first_admin():
         raise _spent()
+
+
+def _passwords_set() -> int:
+    """A used link stays spent, even if the admin that it made is deactivated."""
+    return AuditEntry.objects.filter(action="principal.set_password").count()
 
 
 def become_first_admin(token: str, name: str, password: str) -> Principal:

@@ -13,6 +13,7 @@ from skills.access.models import ApiKey, Principal
 from skills.audit import log as audit
 from skills.core.errors import Conflict, Invalid
 
+MAX_RATE_LIMIT = 1_000_000
 # Writing the last use on every call would double the writes of a busy key.
 _LAST_USE_PRECISION = timedelta(minutes=1)
 
@@ -22,7 +23,12 @@ def _digest(token: str) -> str:
 
 
 def create_key(
-    actor: Principal, principal: Principal, *, label: str = "", expires_at: datetime | None = None
+    actor: Principal,
+    principal: Principal,
+    *,
+    label: str = "",
+    expires_at: datetime | None = None,
+    rate_limit: int | None = None,
 ) -> tuple[ApiKey, str]:
     """The key's record, and the key itself, which cannot be read again."""
     policy.require(actor, policy.Action.ADMINISTER)
@@ -35,12 +41,39 @@ def create_key(
     token = f"sky_{secrets.token_hex(32)}"
     with governed_change():
         key = ApiKey.objects.create(
-            principal=principal, label=label, prefix=token[:10], digest=_digest(token), expires_at=expires_at
+            principal=principal,
+            label=label,
+            prefix=token[:10],
+            digest=_digest(token),
+            expires_at=expires_at,
+            rate_limit=_checked(rate_limit),
         )
         audit.record(
-            actor, "key.create", key, after={"label": label, "expires_at": expires_at and str(expires_at)}
+            actor,
+            "key.create",
+            key,
+            after={"label": label, "expires_at": expires_at and str(expires_at), "rate_limit": rate_limit},
         )
     return key, token
+
+
+def set_rate_limit(actor: Principal, key: ApiKey, rate_limit: int | None) -> None:
+    """Calls per minute, or None for no limit."""
+    policy.require(actor, policy.Action.ADMINISTER)
+    with governed_change():
+        key.refresh_from_db()
+        before, key.rate_limit, key.paid_until = key.rate_limit, _checked(rate_limit), 0
+        if before != rate_limit:
+            key.save(update_fields=["rate_limit", "paid_until"])
+            audit.record(
+                actor, "key.limit", key, before={"rate_limit": before}, after={"rate_limit": rate_limit}
+            )
+
+
+def _checked(rate_limit: int | None) -> int | None:
+    if rate_limit is not None and not 1 <= rate_limit <= MAX_RATE_LIMIT:
+        raise Invalid.at("rate_limit", _("Use 1 to %(limit)d calls a minute.") % {"limit": MAX_RATE_LIMIT})
+    return rate_limit
 
 
 def revoke_key(actor: Principal, key: ApiKey) -> None:

@@ -79,6 +79,9 @@ class ApiKey(models.Model):
     expires_at = models.DateTimeField(null=True)
     revoked_at = models.DateTimeField(null=True)
     last_used_at = models.DateTimeField(null=True)
+    # Calls per minute, and the Unix time by which the calls so far are paid off: see skills.execution.limits.
+    rate_limit = models.PositiveIntegerField(null=True)
+    paid_until = models.FloatField(default=0)
 
     class Meta:
         ordering = ["-id"]

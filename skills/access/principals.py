@@ -8,7 +8,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from skills.access import policy
-from skills.access.generation import governed_change
+from skills.access.generation import Snapshot, governed_change, snapshot
 from skills.access.models import Principal, Role, Team
 from skills.audit import log as audit
 from skills.core.errors import Conflict, Invalid
@@ -97,3 +97,8 @@ def _checked(roles: Iterable[str]) -> list[str]:
 
 def _facts(principal: Principal) -> dict[str, Any]:
     return {"roles": principal.roles, "team": str(principal.team or ""), "active": principal.is_active}
+
+
+def current(pk: int, cached: Snapshot | None = None) -> Principal:
+    """As it is after the last governed change."""
+    return (cached or snapshot()).get(("principal", pk), lambda: Principal.objects.get(pk=pk))

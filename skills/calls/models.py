@@ -43,6 +43,7 @@ class ErrorClass(models.TextChoices):
 
 class Source(models.TextChoices):
     REST = "rest", _("REST")
+    SKILL = "skill", _("Another skill")
     PLAYGROUND = "playground", _("Playground")
 
 
@@ -65,6 +66,11 @@ class Call(models.Model):
     session = models.CharField(max_length=256, blank=True)
     query = models.TextField(blank=True)
     route_id = models.CharField(max_length=64, blank=True)
+    # Set for a workflow's step, a fallback, and a call that a Python skill made.
+    parent = models.ForeignKey(
+        "self", null=True, on_delete=models.SET_NULL, related_name="children", db_index=False
+    )
+    step = models.CharField(max_length=64, blank=True)
 
     status = models.CharField(max_length=16, choices=Status, default=Status.PENDING)
     error_class = models.CharField(max_length=16, choices=ErrorClass, blank=True)
@@ -73,6 +79,8 @@ class Call(models.Model):
     recoverable = models.BooleanField(null=True)
     errors = JSONText(default=list)
     repairs = JSONText(default=list)
+    # What the caller was told when a fallback answered. `status` stays how this skill itself did.
+    fallback_status = models.CharField(max_length=16, choices=Status, blank=True)
     attempts = models.PositiveSmallIntegerField(default=0)
     latency_ms = models.FloatField(null=True)
     # Whether the rollups include this call yet.
@@ -87,12 +95,13 @@ class Call(models.Model):
             models.Index(fields=["caller", "at"], name="call_by_caller"),
             models.Index(fields=["session", "at"], name="call_by_session"),
             models.Index(fields=["status", "at"], name="call_by_status"),
+            models.Index(fields=["parent"], condition=Q(parent__isnull=False), name="call_by_parent"),
             models.Index(fields=["at"], condition=Q(counted=False), name="call_uncounted"),
         ]
 
     @property
     def public_status(self) -> str:
-        return Status.FAILED.value if self.status == Status.REFUSED else str(self.status)
+        return self.fallback_status or str(Status.FAILED if self.status == Status.REFUSED else self.status)
 
 
 class Payload(models.Model):
@@ -103,6 +112,7 @@ class Payload(models.Model):
     result = JSONText(null=True)
     # Causes and stack traces. Shown on the call's page, and never sent to a model.
     detail = models.TextField(blank=True)
+    log = models.TextField(blank=True)
 
 
 class WorkingCopy(models.Model):
@@ -121,9 +131,22 @@ class WorkingCopy(models.Model):
     due = models.DateTimeField()
     arguments = models.TextField()
     answer = models.TextField(blank=True)
+    # The whole of a result that was cut, for paging.
+    result = models.TextField(blank=True)
     # Hashes of the caller with its Idempotency-Key, and of what it asked for.
     replay_key = models.CharField(max_length=64, null=True, unique=True)  # noqa: DJ001
     request_digest = models.CharField(max_length=64, blank=True)
 
     class Meta:
         indexes = [models.Index(fields=["stage", "due"], name="work_by_stage")]
+
+
+class Breaker(models.Model):
+    """The run of environment errors that a version is in."""
+
+    version = models.OneToOneField(
+        Version, primary_key=True, on_delete=models.CASCADE, related_name="breaker"
+    )
+    failures = models.PositiveIntegerField(default=0)
+    # Calls are refused until then. After it, the first call is the probe.
+    open_until = models.DateTimeField(null=True)

@@ -1,24 +1,23 @@
-"""The first half of a call: authorise, replay, choose a version, validate, record."""
+"""The first half of a call: authorise, replay, choose a version, repair, validate, check limits, record."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
-from functools import lru_cache
 from typing import Any
 
 from django.db import IntegrityError
 from django.utils import timezone
 
 from skills.access import policy
-from skills.access.generation import snapshot
-from skills.access.models import Principal
+from skills.access.generation import Snapshot, snapshot
+from skills.access.models import ApiKey, Principal
 from skills.calls.models import Call, Source, Status, WorkingCopy
 from skills.core import jsontext, sealing
 from skills.core.errors import Invalid
-from skills.core.validation import Checker
-from skills.execution import records
+from skills.core.redaction import Redactor
+from skills.core.turns import writing
+from skills.execution import breaker, limits, records, schemas
 from skills.execution.answers import Answer, answer, stored
-from skills.execution.turns import writing
-from skills.executors.base import Failure
+from skills.executors.base import MAX_DEPTH, Failure
 from skills.registry.models import Version
 from skills.rollout import serving
 
@@ -35,106 +34,128 @@ class Request:
     route_id: str = ""
     idempotency_key: str = ""
     source: str = Source.REST
+    key: ApiKey | None = None
+    # For a call that another call makes: those above it, outermost first, and their secrets.
+    ancestors: tuple[Call, ...] = ()
+    redactor: Redactor | None = None
+    step: str = ""
+    version_id: int = 0
 
 
 @dataclass(frozen=True)
 class Ticket:
-    """A final answer, or a `pending` one. `is_new` means that the surface must now enqueue the call."""
+    """A final answer, or a `pending` one. With `work`, the call is new and must now be run."""
 
     answer: Answer
-    is_new: bool = False
     timeout_seconds: float = 0
+    work: WorkingCopy | None = field(default=None, repr=False)
 
 
 def accept(actor: Principal, request: Request) -> Ticket:
     cached = snapshot()
-    reach = policy.reach(actor, cached)
-    offer = serving.find(request.skill, cached)
     call = Call(
-        skill=offer.skill if offer else None,
         skill_name=jsontext.storable(request.skill, 128),
         caller=actor,
         source=request.source,
         session=request.session,
-        query=jsontext.storable(request.query, MAX_QUERY),
         route_id=request.route_id,
+        parent=request.ancestors[-1] if request.ancestors else None,
+        step=jsontext.storable(request.step, 64),
     )
-    obstacle = offer.obstacle(reach) if offer else "unknown"
-    if offer is None or obstacle:
-        return _refuse(call, request, records.not_available(call.skill_name, obstacle))
-    call.skill_name = offer.skill.name
-    version, call.rollout = offer.choose(actor, reach, request.session)
-    call.version = version
-
     work = WorkingCopy(call=call, due=timezone.now() + REPUBLISH_AFTER)
-    if request.idempotency_key:
-        work.replay_key = jsontext.digest([actor.pk, request.idempotency_key])
-        work.request_digest = jsontext.digest([offer.skill.pk, _as_sent(request.arguments)])
-        if replayed := _replay(call, work, request):
-            return replayed
-    if version.executor["type"] == "external":
-        message = "This skill runs in the agent, not in the gateway."
-        return _refuse(call, request, Failure("EXTERNAL_SKILL", message, kind="parameter", recoverable=False))
+    arguments = schemas.as_sent(request.arguments)
     try:
-        work.arguments = sealing.seal(_valid_arguments(version, request.arguments))
+        version = _authorise(call, request, cached)
+        if request.idempotency_key:
+            work.replay_key = jsontext.digest([actor.pk, request.idempotency_key])
+            work.request_digest = jsontext.digest([version.skill_id, arguments])
+            if replayed := _replay(work):
+                return replayed
+        _check_runnable(version, request.ancestors)
+        arguments, repairs = schemas.repaired(version, request.arguments)
+        call.repairs += repairs
+        if problems := schemas.of_arguments(version).problems(arguments):
+            raise Invalid(problems)
+        if request.query:
+            _note_query(call, request, schemas.redactor_for(version, arguments))
+        return _record(version, work, request, arguments)
     except Invalid as invalid:
         call.errors = invalid.problems
-        failure = Failure("INVALID_PARAMS", str(invalid), kind="parameter")
-        return Ticket(records.turn_away(call, Status.INVALID_PARAMS, failure, _as_sent(request.arguments)))
+        status, failure = Status.INVALID_PARAMS, Failure("INVALID_PARAMS", str(invalid), kind="parameter")
+    except Failure as refusal:
+        status, failure = Status.REFUSED, refusal
+    known = call.version or (call.skill.live if call.skill else None)
+    redactor = schemas.redactor_for(known, arguments, request.redactor)
+    _note_query(call, request, redactor)
+    shape = schemas.of_arguments(known).shape
+    return Ticket(records.turn_away(call, status, failure, redactor.value(arguments, shape)))
+
+
+def _note_query(call: Call, request: Request, redactor: Redactor) -> None:
+    call.query = jsontext.storable(redactor.text(request.query), MAX_QUERY)
+
+
+def _authorise(call: Call, request: Request, cached: Snapshot) -> Version:
+    """Find the skill and choose the version, noting both on the call."""
+    reach = policy.reach(call.caller, cached)
+    offer, repairs = serving.find(request.skill, cached), []
+    if offer is None and (meant := request.skill.strip().removeprefix("functions.").strip()) != request.skill:
+        offer = serving.find(meant, cached)
+        if offer and offer.skill.live and not offer.skill.live.rules.repair:
+            offer = None
+        repairs = [{"field": "skill", "kind": "name", "note": "Removed spaces or a prefix from the name."}]
+    if offer is None:
+        raise records.not_available(call.skill_name, "unknown")
+    call.skill = offer.skill
+    if obstacle := offer.obstacle(reach):
+        raise records.not_available(call.skill_name, obstacle)
+    if request.version_id:
+        version = serving.version(request.version_id, cached)
+        if not reach.covers(version):
+            raise records.not_available(call.skill_name, "not_granted")
+    else:
+        version, call.rollout = offer.choose(call.caller, reach, request.session)
+    call.skill_name, call.version, call.repairs = offer.skill.name, version, repairs
+    return version
+
+
+def _check_runnable(version: Version, ancestors: tuple[Call, ...]) -> None:
+    if version.executor["type"] == "external":
+        code, message = "EXTERNAL_SKILL", "This skill runs in the agent, not in the gateway."
+    elif any(ancestor.skill_id == version.skill_id for ancestor in ancestors):
+        code, message = "CYCLE", "A skill cannot call itself, directly or through others."
+    elif len(ancestors) > MAX_DEPTH:
+        code, message = "TOO_DEEP", f"Skills may call each other {MAX_DEPTH} levels deep at most."
+    else:
+        return
+    raise Failure(code, message, kind="parameter", recoverable=False, sent=False)
+
+
+def _record(version: Version, work: WorkingCopy, request: Request, arguments: Any) -> Ticket:
+    work.arguments = sealing.seal(arguments)
     try:
+        # With a fallback, an open breaker is for the worker to deal with.
+        if not version.rules.fallback:
+            breaker.check(version)
         with writing():
-            call.save(force_insert=True)
+            limits.take_slot(version)
+            limits.spend(request.key)
+            work.call.save(force_insert=True)
             work.save(force_insert=True)
-    except IntegrityError:
-        # The same key arrived twice at once, and the other request won.
-        if work.replay_key and (replayed := _replay(call, work, request)):
+    except (IntegrityError, Failure):
+        # The same key may have arrived twice at once, and the other request won.
+        if work.replay_key and (replayed := _replay(work)):
             return replayed
         raise
-    return Ticket(answer(call), is_new=True, timeout_seconds=version.rules.timeout_seconds)
+    return Ticket(answer(work.call), version.rules.timeout_seconds, work)
 
 
-def _refuse(call: Call, request: Request, failure: Failure) -> Ticket:
-    return Ticket(records.turn_away(call, Status.REFUSED, failure, _as_sent(request.arguments)))
-
-
-def _replay(call: Call, work: WorkingCopy, request: Request) -> Ticket | None:
+def _replay(work: WorkingCopy) -> Ticket | None:
     first = WorkingCopy.objects.filter(replay_key=work.replay_key).select_related("call__version").first()
     if first is None:
         return None
     if first.request_digest != work.request_digest:
         message = "This Idempotency-Key was used for another skill or other arguments."
-        return _refuse(
-            call, request, Failure("IDEMPOTENCY_CONFLICT", message, kind="parameter", recoverable=False)
-        )
+        raise Failure("IDEMPOTENCY_CONFLICT", message, kind="parameter", recoverable=False, sent=False)
     assert first.call.version is not None
-    return Ticket(
-        stored(first.pk) or answer(first.call), timeout_seconds=first.call.version.rules.timeout_seconds
-    )
-
-
-def _parsed(arguments: Any) -> Any:
-    if isinstance(arguments, str):
-        return jsontext.loads(arguments) if arguments.strip() else {}
-    return {} if arguments is None else arguments
-
-
-def _as_sent(arguments: Any) -> Any:
-    try:
-        return _parsed(arguments)
-    except ValueError:
-        return arguments
-
-
-def _valid_arguments(version: Version, arguments: Any) -> dict[str, Any]:
-    try:
-        parsed = _parsed(arguments)
-    except ValueError as error:
-        raise Invalid.at("arguments", str(error)) from None
-    if problems := _checker(jsontext.dumps(version.parameters)).problems(parsed):
-        raise Invalid(problems)
-    return parsed
-
-
-@lru_cache(maxsize=4096)
-def _checker(schema: str) -> Checker:
-    return Checker(jsontext.loads(schema), subject="arguments")
+    return Ticket(stored(first.pk) or answer(first.call), first.call.version.rules.timeout_seconds)

@@ -1,5 +1,7 @@
 """Writing how a call ended. The record is committed before anyone is answered."""
 
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any
 
@@ -7,9 +9,9 @@ from django.utils import timezone
 
 from skills.calls.models import Call, Payload, Status, WorkingCopy
 from skills.core import jsontext, sealing
-from skills.core.redaction import redact
+from skills.core.turns import writing
+from skills.execution import paging
 from skills.execution.answers import NOT_AVAILABLE, Answer, answer
-from skills.execution.turns import writing
 from skills.executors.base import Failure
 
 KEPT_FOR_POLLING = timedelta(hours=1)
@@ -17,7 +19,10 @@ KEPT_FOR_REPLAY = timedelta(hours=24)
 MAX_LOGGED_CHARACTERS = 32_000
 MAX_MESSAGE = 200
 
-_OUTCOME = ("status", "error_class", "error_code", "message", "recoverable", "attempts", "latency_ms")
+_OUTCOME = (
+    *("status", "fallback_status", "attempts", "latency_ms"),
+    *("error_class", "error_code", "message", "recoverable"),
+)
 _OBSTACLES = {
     "unknown": "No skill has this name or alias.",
     "not_granted": "The caller has no grant that covers this skill.",
@@ -27,10 +32,24 @@ _OBSTACLES = {
 }
 
 
+@dataclass
+class Ending:
+    """What a call leaves besides its row. All of it is already redacted."""
+
+    arguments: Any
+    result: Any = None
+    detail: str = ""
+    log: str = ""
+    # More fields for the envelope.
+    extras: dict[str, Any] = field(default_factory=dict)
+
+
 def not_available(name: str, obstacle: str) -> Failure:
     """The caller gets the same words for every obstacle. The cause is for the console."""
     message = f"No skill named {name} is available to you."
-    return Failure(NOT_AVAILABLE, message, kind="parameter", recoverable=False, detail=_OBSTACLES[obstacle])
+    return Failure(
+        NOT_AVAILABLE, message, "parameter", recoverable=False, sent=False, detail=_OBSTACLES[obstacle]
+    )
 
 
 def mark(call: Call, status: Status, failure: Failure) -> None:
@@ -44,36 +63,49 @@ def mark(call: Call, status: Status, failure: Failure) -> None:
 def turn_away(call: Call, status: Status, failure: Failure, arguments: Any) -> Answer:
     """Record a call that ends before it is queued."""
     mark(call, status, failure)
+    payload = _payload(call, Ending(arguments, detail=failure.detail))
     with writing():
         call.save(force_insert=True)
-        _payload(call, arguments, None, failure.detail).save(force_insert=True)
-    return answer(call)
+        payload.save(force_insert=True)
+    return answer(call, retry_after=failure.retry_after)
 
 
-def finish(call: Call, work: WorkingCopy, arguments: Any, result: Any = None, detail: str = "") -> bool:
-    """Record the end of a queued call, unless someone else has taken it over since `work` was read."""
-    sealed = sealing.seal(vars(answer(call, result)))
-    payload = _payload(call, arguments, result, detail)
-    due = timezone.now() + (KEPT_FOR_REPLAY if work.replay_key else KEPT_FOR_POLLING)
-    # A call that never ran does not use up its idempotency key.
-    replay_key = None if call.status == Status.REFUSED else work.replay_key
+def finish(work: WorkingCopy, ending: Ending, also: Callable[[], None] | None = None) -> Answer | None:
+    """Record the end of an accepted call, unless someone else has taken it over since `work` was read."""
+    call, result, extras, whole = work.call, ending.result, ending.extras, ""
+    # The budget is for a model's context. A skill that calls another gets all of the result.
+    if call.version and not call.parent_id:
+        result, cuts = paging.first_page(result, call.version.rules.max_result_bytes)
+        if cuts:
+            extras, whole = extras | paging.notice(call.pk, cuts), sealing.seal(ending.result)
+    reply = answer(call, result, **extras)
+    closed = {
+        "stage": WorkingCopy.Stage.DONE,
+        "due": timezone.now() + (KEPT_FOR_REPLAY if work.replay_key else KEPT_FOR_POLLING),
+        "arguments": "",
+        "answer": "" if call.parent_id else sealing.seal(vars(reply)),
+        "result": whole,
+        # A call that never ran does not use up its idempotency key.
+        "replay_key": None if call.status == Status.REFUSED and "fallback" not in extras else work.replay_key,
+    }
+    payload = _payload(call, ending)
     with writing():
-        ours = WorkingCopy.objects.filter(pk=call.pk, stage=work.stage, claim=work.claim)
-        if not ours.update(
-            stage=WorkingCopy.Stage.DONE, due=due, answer=sealed, arguments="", replay_key=replay_key
-        ):
-            return False
+        if not WorkingCopy.objects.filter(pk=call.pk, stage=work.stage, claim=work.claim).update(**closed):
+            return None
         Call.objects.filter(pk=call.pk).update(**{name: getattr(call, name) for name in _OUTCOME})
         payload.save(force_insert=True)
-    return True
+        if also:
+            also()
+    return reply
 
 
-def _payload(call: Call, arguments: Any, result: Any, detail: str) -> Payload:
+def _payload(call: Call, ending: Ending) -> Payload:
     return Payload(
         call=call,
-        arguments=_capped(redact(arguments)),
-        result=_capped(redact(result)),
-        detail=jsontext.storable(detail, MAX_LOGGED_CHARACTERS),
+        arguments=_capped(ending.arguments),
+        result=_capped(ending.result),
+        detail=jsontext.storable(ending.detail, MAX_LOGGED_CHARACTERS),
+        log=jsontext.storable(ending.log, MAX_LOGGED_CHARACTERS),
     )
 
 

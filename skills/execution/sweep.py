@@ -8,13 +8,15 @@ from cryptography.fernet import InvalidToken
 from django.utils import timezone
 
 from skills.access.models import Effect
+from skills.calls import lookup
 from skills.calls.models import Status, WorkingCopy
 from skills.core import sealing
-from skills.execution import records
+from skills.execution import records, schemas
 from skills.execution.intake import REPUBLISH_AFTER
 from skills.executors.base import Failure
 
 MAX_QUEUE_TIME = timedelta(hours=1)
+MAX_INNER_WAIT = timedelta(seconds=30)
 # A call that kills its worker must not do so for ever.
 MAX_CLAIMS = 3
 _BATCH = 500
@@ -26,30 +28,46 @@ def sweep(enqueue: Callable[[str], None], announce: Callable[[str], None]) -> No
     overdue = WorkingCopy.objects.filter(due__lte=now).select_related("call__version").order_by("due")
     for work in overdue.filter(stage__in=(Stage.QUEUED, Stage.RUNNING))[:_BATCH]:
         call = work.call
-        repeatable = (
-            call.version is not None and call.version.effect == Effect.READ and work.claim < MAX_CLAIMS
-        )
-        if work.stage == Stage.RUNNING and not repeatable:
+        if work.stage == Stage.RUNNING and not _repeatable(work):
             message = "The worker stopped during the call. Check whether it took effect before repeating it."
             records.mark(call, Status.FAILED, Failure("OUTCOME_UNKNOWN", message, recoverable=False))
             call.attempts = work.claim
-        elif work.stage == Stage.QUEUED and now - call.at > MAX_QUEUE_TIME:
-            records.mark(call, Status.REFUSED, Failure("EXPIRED", "No worker took the call within an hour."))
+        # A call inside another is never in the queue: its parent's worker died before it could start.
+        elif work.stage == Stage.QUEUED and now - call.at > (
+            MAX_INNER_WAIT if call.parent_id else MAX_QUEUE_TIME
+        ):
+            records.mark(call, Status.REFUSED, Failure("EXPIRED", "No worker took the call in time."))
+        elif call.parent_id:
+            continue
         else:
             unchanged = WorkingCopy.objects.filter(pk=work.pk, stage=work.stage, claim=work.claim)
             if unchanged.update(stage=Stage.QUEUED, due=now + REPUBLISH_AFTER):
                 enqueue(str(work.pk))
             continue
-        if records.finish(call, work, _arguments(work)):
+        if records.finish(work, records.Ending(_arguments(work))):
             announce(str(work.pk))
+
+
+def _repeatable(work: WorkingCopy) -> bool:
+    call, version = work.call, work.call.version
+    if version is None or call.parent_id or work.claim >= MAX_CLAIMS:
+        return False
+    if version.rules.idempotent:
+        return True
+    # A read may have called a write, at any depth.
+    return all(
+        inner.version is None or inner.version.effect == Effect.READ for _depth, inner in lookup.tree(call)
+    )
 
 
 def _arguments(work: WorkingCopy) -> Any:
     # One call that was sealed with a lost key must not stop the sweep of all the others.
     try:
-        return sealing.unseal(work.arguments)
+        arguments = sealing.unseal(work.arguments)
     except InvalidToken:
         return None
+    version = work.call.version
+    return schemas.redactor_for(version, arguments).value(arguments, schemas.of_arguments(version).shape)
 
 
 def erase_working_copies() -> None:

@@ -13,7 +13,7 @@ from skills.core import jsontext
 from skills.core.errors import Invalid, Problem
 from skills.core.schemas import Schema, schema_problems
 from skills.core.validation import Checker
-from skills.registry.executor_specs import executor_problems
+from skills.registry.kinds import executor_problems
 
 MAX_BYTES = 512 * 1024
 MAX_TIMEOUT_SECONDS = 600
@@ -31,6 +31,16 @@ GUIDANCE = {
 class Policy:
     timeout_seconds: float = 10
     retries: int = 2
+    # Whether a write may be sent again.
+    idempotent: bool = False
+    # Zero turns each of these two off.
+    concurrency_limit: int = 0
+    breaker_failures: int = 5
+    breaker_seconds: float = 30
+    fallback: str = ""
+    on_error: str = "fail"
+    repair: bool = True
+    max_result_bytes: int = 64 * 1024
 
 
 POLICY: Schema = {
@@ -38,6 +48,14 @@ POLICY: Schema = {
     "properties": {
         "timeout_seconds": {"type": "number", "exclusiveMinimum": 0, "maximum": MAX_TIMEOUT_SECONDS},
         "retries": {"type": "integer", "minimum": 0, "maximum": 10},
+        "idempotent": {"type": "boolean"},
+        "concurrency_limit": {"type": "integer", "minimum": 0, "maximum": 10_000},
+        "breaker_failures": {"type": "integer", "minimum": 0, "maximum": 1000},
+        "breaker_seconds": {"type": "number", "exclusiveMinimum": 0, "maximum": 3600},
+        "fallback": {"type": "string", "maxLength": 128, "pattern": "^[^\\x00]*$"},
+        "on_error": {"enum": ["fail", "return_partial_result"]},
+        "repair": {"type": "boolean"},
+        "max_result_bytes": {"type": "integer", "minimum": 256, "maximum": 8 * 1024 * 1024},
     },
 }
 FIELDS: dict[str, Schema] = {
@@ -87,9 +105,11 @@ def checked(fields: Mapping[str, Any], base: Mapping[str, Any] | None = None) ->
     if "type" not in whole["parameters"]:
         whole["parameters"] = {"type": "object", **whole["parameters"]}
     whole["domain"] = whole["domain"].strip()
-    if "retries" in whole["policy"]:
-        # JSON Schema takes 2.0 for an integer.
-        whole["policy"] = {**whole["policy"], "retries": int(whole["policy"]["retries"])}
+    # JSON Schema takes 2.0 for an integer.
+    whole["policy"] = {
+        name: int(value) if POLICY["properties"][name].get("type") == "integer" else value
+        for name, value in whole["policy"].items()
+    }
     whole["executor"] = whole["executor"] or blank["executor"]
     return whole
 

@@ -69,6 +69,8 @@ class Version(models.Model):
     policy = JSONText()
     digest = models.CharField(max_length=64)
 
+    # For a workflow, from its approval on: the id of the version that each step runs.
+    pins = JSONText(default=dict)
     warnings = JSONText(default=list)
     # The digest of the imported item, to tell whether its source has changed since.
     import_digest = models.CharField(max_length=64, blank=True)

@@ -49,6 +49,10 @@ def find(reference: str, cached: Snapshot) -> Offer | None:
     return cached.get(("offer", reference), load)
 
 
+def version(pk: int, cached: Snapshot) -> Version:
+    return cached.get(("version", pk), lambda: Version.objects.select_related("skill").get(pk=pk))
+
+
 def catalogue(cached: Snapshot) -> list[Offer]:
     """Every skill that is in service, in a stable order."""
 

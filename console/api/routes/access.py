@@ -27,7 +27,7 @@ class KeySerializer(Row):
     class Meta:
         model = ApiKey
         fields: tuple[str, ...] = (
-            *("id", "principal", "label", "prefix", "state"),
+            *("id", "principal", "label", "prefix", "state", "rate_limit"),
             *("created_at", "expires_at", "revoked_at", "last_used_at"),
         )
 
@@ -42,7 +42,12 @@ class IssuedKeySerializer(KeySerializer):
         return self.context["token"]
 
 
+class RateLimitSerializer(ClosedInput):
+    rate_limit = serializers.IntegerField(allow_null=True, help_text="Calls per minute. Null for no limit.")
+
+
 class NewKeySerializer(ClosedInput):
+    rate_limit = serializers.IntegerField(required=False, help_text="Calls per minute.")
     principal = PrincipalName()
     label = Text(required=False)  # type: ignore[assignment]
     expires_at = serializers.DateTimeField(required=False)
@@ -69,15 +74,26 @@ class Keys(View):
 
 
 class OneKey(View):
-    needs = {"DELETE": Action.ADMINISTER}
+    needs = {"PATCH": Action.ADMINISTER, "DELETE": Action.ADMINISTER}
+
+    @extend_schema(request=RateLimitSerializer, responses=KeySerializer)
+    def patch(self, request: Request, pk: int) -> Response:
+        """Set or lift a key's rate limit."""
+        key = _key(pk)
+        keys.set_rate_limit(self.actor, key, **self.body(RateLimitSerializer))
+        return self.one(KeySerializer, key)
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, pk: int) -> Response:
         """Revoke a key. Its very next request is refused, and it stays in the list."""
-        if not (key := ApiKey.objects.filter(pk=pk).first()):
-            raise NotFound(_("There is no such key."))
-        keys.revoke_key(self.actor, key)
+        keys.revoke_key(self.actor, _key(pk))
         return Response(status=204)
+
+
+def _key(pk: int) -> ApiKey:
+    if key := ApiKey.objects.filter(pk=pk).first():
+        return key
+    raise NotFound(_("There is no such key."))
 
 
 class GrantSerializer(Row):

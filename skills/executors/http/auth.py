@@ -1,0 +1,125 @@
+"""Adding a stored secret to a request, for the hosts that the secret is bound to."""
+
+import base64
+import threading
+import time
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+from urllib.parse import quote_plus
+
+import httpx2
+
+from skills.core import jsontext
+from skills.core.turns import release_connection
+from skills.executors.base import Failure, Job
+from skills.executors.http import replies
+from skills.vault import secrets
+
+_TOKEN_SECONDS = 300
+_TOKEN_MARGIN_SECONDS = 30
+
+
+@dataclass
+class Token:
+    """An OAuth access token, shared by the threads of a process."""
+
+    value: str = ""
+    good_until: float = 0
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def forget(self) -> bool:
+        """After a 401. True if a new token may help."""
+        self.good_until = 0
+        return bool(self.value)
+
+
+@lru_cache(maxsize=1024)
+def _token_for(client: str) -> Token:
+    return Token()
+
+
+def authorise(request: httpx2.Request, job: Job) -> Token:
+    if not (auth := job.version.executor.get("auth")):
+        return Token()
+    secret, token = _secret(auth, request.url, job), Token()
+    if auth["type"] == "basic":
+        value = _basic(auth["username"], secret, job)
+    elif auth["type"] == "oauth_client_credentials":
+        # The secret is part of the key, so rotating it drops the token.
+        token = _token_for(jsontext.digest([auth, secret]))
+        value = f"Bearer {_access_token(token, auth, job)}"
+    else:
+        value = secret if auth["type"] == "header" else f"Bearer {secret}"
+    if not (value.isascii() and value.isprintable()):
+        raise _unusable(f"The secret {auth['secret']} holds characters that a header cannot.")
+    request.headers[auth["header"] if auth["type"] == "header" else "Authorization"] = value
+    return token
+
+
+def _secret(auth: dict[str, Any], url: httpx2.URL, job: Job) -> str:
+    try:
+        secret = secrets.for_url(auth["secret"], url)
+    except secrets.Withheld as withheld:
+        raise _unusable(str(withheld)) from None
+    finally:
+        release_connection()
+    job.redactor.add(secret)
+    # A header's secret may be stored with its scheme, as in `Token abc`, and be echoed without.
+    job.redactor.add(secret.rpartition(" ")[2])
+    return secret
+
+
+def _basic(name: str, password: str, job: Job) -> str:
+    encoded = base64.b64encode(f"{name}:{password}".encode()).decode()
+    job.redactor.add(encoded)
+    return f"Basic {encoded}"
+
+
+def _access_token(token: Token, auth: dict[str, Any], job: Job) -> str:
+    if not token.lock.acquire(timeout=max(job.seconds_left, 0)):
+        raise Failure("TIMEOUT", "No access token came in time.", sent=False)
+    try:
+        if time.monotonic() >= token.good_until:
+            token.value, seconds = _fetch(auth, job)
+            token.good_until = time.monotonic() + max(seconds - _TOKEN_MARGIN_SECONDS, seconds / 2)
+        job.redactor.add(token.value)
+        return token.value
+    finally:
+        token.lock.release()
+
+
+def _fetch(auth: dict[str, Any], job: Job) -> tuple[str, float]:
+    url = httpx2.URL(auth["token_url"])
+    secret = _secret(auth, url, job)
+    form = {"grant_type": "client_credentials", **{k: auth[k] for k in ("scope", "audience") if k in auth}}
+    headers = {"Accept": "application/json"}
+    if auth.get("send_in") == "body":
+        form |= {"client_id": auth["client_id"], "client_secret": secret}
+    else:
+        headers["Authorization"] = _basic(quote_plus(auth["client_id"]), quote_plus(secret), job)
+    try:
+        reply = replies.exchange(httpx2.Request("POST", url, data=form, headers=headers), job)
+        if reply.status >= 300:
+            raise replies.refusal(reply, job)
+    except Failure as failure:
+        # Whatever became of this request, the skill's own was not sent.
+        raise Failure(
+            "AUTH_FAILED",
+            f"Could not get an access token. {failure.message}",
+            recoverable=failure.kind == "environment" and failure.recoverable,
+            sent=False,
+            retry_after=failure.retry_after,
+            detail=failure.detail,
+        ) from failure
+    try:
+        granted = jsontext.loads(reply.text)
+        return granted["access_token"].strip(), float(granted.get("expires_in") or _TOKEN_SECONDS)
+    except (ValueError, TypeError, LookupError, AttributeError):
+        raise Failure(
+            "AUTH_FAILED", "The token endpoint sent no access token.", recoverable=False, sent=False
+        ) from None
+
+
+def _unusable(message: str) -> Failure:
+    return Failure("SECRET_UNAVAILABLE", message, recoverable=False, sent=False)
