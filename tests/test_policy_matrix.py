@@ -16,6 +16,7 @@ from skills.audit.models import AuditEntry
 from skills.calls.models import Call
 from skills.registry import drafts, upkeep
 from skills.rollout import releases
+from skills.vault import secrets
 
 ADMIN = {"admin"}
 AUTHORS, REVIEWERS, OPERATORS = ADMIN | {"author"}, ADMIN | {"reviewer"}, ADMIN | {"operator"}
@@ -23,6 +24,7 @@ STAFF = AUTHORS | REVIEWERS | OPERATORS | {"viewer"}
 EVERYONE = STAFF | {"agent"}
 EDIT = {"description": "New words.", "effect": "read", "type": "external", "revision": 1}
 UPLOAD = {"file": '[{"name": "imported", "description": "From a file."}]'}
+SECRET = {"name": "new", "value": "a value"}
 HIRE = {"name": "new", "roles": ["viewer"]}
 
 # Who may, the REST request, and the console's. A path alone is a GET.
@@ -35,7 +37,8 @@ MATRIX = [
     (EVERYONE, "/calls/{call}", "/calls/{call}"),
     (STAFF, "/flags", "/"),
     (STAFF, "/figures", "/analytics"),
-    (STAFF, "/skills/plain/figures", "/skills/plain/history"),
+    (STAFF, "/skills/plain/figures", None),
+    (STAFF, "/skills/plain/history", "/skills/plain/history"),
     (STAFF, "/skills/plain/versions", "/skills/plain/versions"),
     (STAFF, "/versions", "/approvals"),
     (STAFF, "/versions/{pending}", "/versions/{pending}"),
@@ -97,7 +100,14 @@ MATRIX = [
     (ADMIN, "/principals/other", "/access/principals/{other}"),
     (ADMIN, "/teams", "/access/teams"),
     (ADMIN, "/grants", "/access/grants"),
-    (ADMIN, "/keys", "/skills/plain/access"),
+    (ADMIN, "/keys", None),
+    (ADMIN, "/skills/plain/grants", "/skills/plain/access"),
+    (ADMIN, "/secrets", "/access/secrets"),
+    (ADMIN, "/secrets/token", "/access/secrets/{secret}"),
+    (ADMIN, ("POST /secrets", SECRET), ("/access/secrets", SECRET)),
+    (ADMIN, ("PATCH /secrets/token", {"value": "next"}), ("/access/secrets/{secret}", {"value": "next"})),
+    (ADMIN, ("DELETE /secrets/token", {}), ("/access/secrets/{secret}/delete", {})),
+    (ADMIN, ("PATCH /keys/{key}", {"rate_limit": 5}), ("/access/keys/{key}/limit", {"rate_limit": 5})),
     (ADMIN, "/audit", "/audit"),
     (ADMIN, "/settings", "/settings"),
     *((ADMIN, None, form) for form in ("/access/principals/new", "/access/grants/new")),
@@ -145,6 +155,7 @@ def world(people, approved):
         "key": keys.create_key(admin, other)[0].pk,
         "team": principals.create_team(admin, "empty").pk,
         "other": other.pk,
+        "secret": secrets.create(admin, "token", "a value").pk,
     }
     for role in Role.values:
         getattr(people, role).set_password("old secret")
@@ -231,4 +242,5 @@ def test_every_route_is_behind_the_policy_and_in_the_matrix(world):
         if request
         for method, path, _ in [filled(surface, request, world.ids)]
     }
-    assert declared == covered
+    # Whatever the role, only a call's own caller may page its result: see e2e/test_results.py.
+    assert declared - covered == {("api/v1/calls/<uuid:pk>/result", "GET")}

@@ -82,7 +82,8 @@ class DefinitionForm(Form):
         _("More policy settings"),
         3,
         help_text=_(
-            "JSON: idempotent, concurrency_limit, fallback, on_error, repair, max_result_bytes, breaker_failures, breaker_seconds."
+            "JSON: idempotent, concurrency_limit, fallback, on_error, repair, max_result_bytes, "
+            "breaker_failures, breaker_seconds."
         ),
     )
     # What the editor started from, so that a stale form cannot overwrite newer work.

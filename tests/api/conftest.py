@@ -70,7 +70,7 @@ def call(people):
     def make(skill="order.track", arguments=None, *, run=True, **fields):
         people.agent.refresh_from_db()
         ticket = intake.accept(people.agent, intake.Request(skill, arguments, **fields))
-        if ticket.is_new and run:
+        if ticket.work and run:
             worker.run(ticket.answer.body["call_id"])
         return ticket.answer.body["call_id"]
 

@@ -40,7 +40,14 @@ def ended(server, call_id):
 def test_a_waiting_call_gets_the_envelope_and_is_already_recorded(server, echo):
     answer = ok(server.invoke(echo, A1, session="chat-1", query="我的包裹到哪了"))
 
-    envelope = {"skill": echo, "version": "1", "status": "success", "result": A1, "repairs": []}
+    envelope = {
+        "skill": echo,
+        "version": "1",
+        "status": "success",
+        "result": A1,
+        "repairs": [],
+        "attempts": 1,
+    }
     assert answer == {"call_id": answer["call_id"], **envelope}
     record = {"status": "success", "version": "1", "session": "chat-1", "query": "我的包裹到哪了"}
     assert logged(server, answer).items() >= {**record, "caller": "agent"}.items()
@@ -63,12 +70,12 @@ def test_an_async_call_is_pending_until_the_upstream_answers(server, upstream):
 
 
 def test_each_bad_field_is_named_and_nothing_runs(server, upstream, echo):
-    response = server.invoke(echo, {"lines": [{"count": 1}, {"count": 0, "colour": "red"}], "oder_id": "A1"})
+    response = server.invoke(echo, {"lines": [{"count": 1}, {"count": 0, "colour": "red"}], "parcel": "A1"})
 
     answer = response.json()
     assert (response.status_code, answer["status"]) == (422, "invalid_params")
     fields = {error["field"] for error in answer["errors"]}
-    assert fields == {"order_id", "oder_id", "lines[1].count", "lines[1].colour"}
+    assert fields == {"order_id", "parcel", "lines[1].count", "lines[1].colour"}
     assert logged(server, answer)["status"] == "invalid_params"
     assert not upstream.requests
 
@@ -82,11 +89,11 @@ def test_arguments_may_be_the_string_that_a_model_produced(server, upstream, ech
     assert len(upstream.requests) == 1
 
 
-def test_a_password_reaches_the_skill_but_not_the_log(server, echo):
+def test_a_password_reaches_the_skill_but_not_the_log(server, upstream, echo):
     answer = ok(server.invoke(echo, {**A1, "password": "correct horse"}))
     cut_off = server.invoke(echo, '{"order_id": "A1", "password": "correct horse').json()
 
-    assert answer["result"]["password"] == "correct horse"
+    assert upstream.requests[0].json["password"] == "correct horse"
     for call in (answer, cut_off):
         assert "A1" in str(logged(server, call))
         assert "correct horse" not in str(logged(server, call))
@@ -169,7 +176,8 @@ def test_a_body_over_the_limit_gets_413_with_or_without_a_length(server, upstrea
             assert "2 MiB" in response.json()["message"]
     assert not upstream.requests
     large = {"order_id": megabyte.decode()}
-    assert ok(server.invoke(echo, large))["result"] == large
+    assert ok(server.invoke(echo, large))["status"] == "success"
+    assert upstream.requests[0].json == large
 
 
 def test_a_chunked_body_reaches_the_api(server):

@@ -53,7 +53,7 @@ def test_after_a_worker_dies_a_read_is_repeated_and_a_write_is_not(own, upstream
 
 
 def test_every_answered_call_survives_sigkill_under_load(own, upstream):
-    skill = own.live_skill(executor=upstream.executor({}))["skill"]
+    skill = own.live_skill(executor=upstream.executor([1]))["skill"]
     answered = []
 
     def keep_calling():

@@ -65,9 +65,9 @@ def test_arguments_too_long_for_a_query_string_are_the_callers_fault(call, upstr
         (Reply(b'\xef\xbb\xbf{"a": 1}'), {"a": 1}),
         (Reply(b'{"a": NaN, "b": "\\ud83d\\u0000"}'), {"a": None, "b": "\ufffd\x00"}),
         (Reply(gzip.compress(b"[1]"), headers={"Content-Encoding": "gzip"}), [1]),
-        (Reply(b"", 204), None),
+        (Reply(b"1.10", headers={"Content-Type": "text/plain"}), "1.10"),
     ],
-    ids=["text", "gbk", "bom", "not quite json", "gzip", "empty"],
+    ids=["text", "gbk", "bom", "not quite json", "gzip", "text like a number"],
 )
 def test_the_response_body_is_the_result(call, upstream, reply, result):
     answer = call(upstream.executor(reply))

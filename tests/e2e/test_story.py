@@ -79,7 +79,7 @@ def test_register_approve_grant_call_split_and_see(fresh_server, upstream, new_p
 
     follow(author, "order.track")
     follow(author, "Edit")
-    fill(author, Description="Look up a parcel.", URL=upstream.route("/new", Reply({}, 500)))
+    fill(author, Description="Look up a parcel.", URL=upstream.route("/new", Reply({}, 404)))
     press(author, "Save and submit")
     follow(second, "Approvals")
     follow(second, "order.track v2")
@@ -119,7 +119,7 @@ def test_register_approve_grant_call_split_and_see(fresh_server, upstream, new_p
     second.mouse.click(failed_bar["x"] + failed_bar["width"] / 2, failed_bar["y"] + failed_bar["height"] / 2)
     expect(second).to_have_url(re.compile("status=failures"))
     second.locator("#calls time").first.click()
-    expect(second.locator("#error")).to_contain_text("500")
+    expect(second.locator("#error")).to_contain_text("404")
     expect(second.get_by_text("Where is it?")).to_be_visible()
 
     follow(second, "Rollout")

@@ -16,16 +16,16 @@ def do_the_main_job(server, upstream):
     skill = server.live_skill("订单.track", parameters=parameters, executor=executor)["skill"]
     admin = server.api("admin")
     assert ok(server.invoke(skill, {"order_id": "A\x001"}))["result"] == {"order_id": "A\x001"}
-    assert server.invoke(skill, {"order_id": 1}).status_code == 422
+    assert server.invoke(skill, {"parcel": 1}).status_code == 422
 
-    broken = {"executor": upstream.executor(Reply({}, 500))}
+    broken = {"executor": upstream.executor(Reply({}, 404))}
     candidate = ok(server.api("author").post(f"/skills/{skill}/versions", json=broken))
     server.approve(candidate["id"])
     ok(admin.post(f"/skills/{skill}/rollout", json={"version": "2", "percent": 60, "auto": False}))
     with ThreadPoolExecutor(8) as pool:
         answers = list(pool.map(lambda number: ok(server.invoke(skill, session=f"s{number}")), range(80)))
     outcomes = Counter((answer["version"], answer["status"]) for answer in answers)
-    assert set(outcomes) == {("1", "success"), ("2", "failed")}
+    assert set(outcomes) == {("1", "no_data"), ("2", "failed")}
     assert (
         ok(admin.get("/calls", params={"skill": skill, "version": "2"}))["count"] == outcomes["2", "failed"]
     )

@@ -51,17 +51,30 @@ def test_broken_json_names_its_line(console):
     assert "line 2" in page.context["form"].errors["parameters"][0]
 
 
-def test_a_stale_editor_sees_what_it_would_overwrite_before_it_may(people, console):
+def test_a_stale_editor_sees_what_it_would_overwrite_and_keeps_the_rest(people, console):
     draft = drafts.register(people.author, "a", {"description": "First"})
-    drafts.edit(people.admin, draft, {"description": "Theirs"}, revision=1)
     client, path = console("author"), f"/versions/{draft.pk}/edit"
+    opened = {field.name: field.value() or "" for field in client.get(path).context["form"]}
+    opened |= {f"initial-{name}": value for name, value in opened.items()}
+    drafts.edit(people.admin, draft, {"description": "Theirs", "when_to_use": "Always"}, revision=1)
 
-    page = as_shown(client, path, description="Mine", revision="1")
+    page = client.post(path, opened | {"description": "Mine"})
     assert "<del>Theirs</del><ins>Mine</ins>" in page.text
     assert Version.objects.get().description == "Theirs"
 
     client.post(path, page.context["form"].data)
-    assert Version.objects.get().description == "Mine"
+    assert Version.objects.values_list("description", "when_to_use").get() == ("Mine", "Always")
+
+
+def test_a_draft_that_was_discarded_meanwhile_hands_the_typed_text_back(console):
+    assert (
+        "Hard-won words" in console("author").post("/versions/7/edit", {"description": "Hard-won words"}).text
+    )
+
+
+def test_a_name_and_a_description_are_enough(console):
+    as_shown(console("author"), "/register", name="a", description="d")
+    assert Version.objects.get().executor == {"type": "external"}
 
 
 def test_a_draft_that_was_submitted_meanwhile_keeps_the_typed_text(people, console):
@@ -71,6 +84,7 @@ def test_a_draft_that_was_submitted_meanwhile_keeps_the_typed_text(people, conso
     page = console("author").post(f"/versions/{draft.pk}/edit", typed).text
     assert "Only a draft can be edited" in page
     assert "Too late" in page
+    assert "Save as a new version" in page
 
 
 def test_another_teams_author_gets_no_editor(people, console, approved):

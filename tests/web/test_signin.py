@@ -27,6 +27,13 @@ def test_the_first_admins_link_works_once(db, client):
     assert Client().post(link, {"name": "second", **TWICE}).status_code == 404
 
 
+def test_the_first_admins_link_stays_spent_when_that_admin_is_gone(people, client):
+    link = f"/welcome/{invitations.first_admin_token()}"
+    client.post(link, {"name": "root", **TWICE})
+    principals.update_principal(people.admin, principals.find("root"), is_active=False)
+    assert Client().get(link).status_code == 404
+
+
 def test_a_guessed_link_makes_no_admin(db, client):
     assert client.post("/welcome/guess", {"name": "root", **TWICE}).status_code == 404
     assert not principals.admins()

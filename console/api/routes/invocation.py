@@ -32,6 +32,13 @@ class AnswerSerializer(serializers.Serializer):
     message = serializers.CharField(required=False)
     recoverable = serializers.BooleanField(required=False)
     repairs = serializers.ListField()
+    attempts = serializers.IntegerField(required=False)
+    retry_after = serializers.IntegerField(required=False, help_text="Seconds to wait before trying again.")
+    recovery = serializers.ChoiceField(["retry", "fallback", "partial_result"], required=False)
+    fallback = serializers.DictField(required=False, help_text="The fallback call that was tried, and why.")
+    truncated = serializers.ListField(required=False, help_text="Where the result was cut.")
+    ask_user = serializers.BooleanField(required=False)
+    hint = serializers.CharField(required=False, help_text="What the model should do next.")
 
 
 class Invoke(View):
@@ -39,7 +46,7 @@ class Invoke(View):
 
     @extend_schema(
         request=InvocationSerializer,
-        responses=dict.fromkeys((200, 202, 404, 409, 422, 503), AnswerSerializer),
+        responses=dict.fromkeys((200, 202, 404, 409, 422, 429, 503), AnswerSerializer),
         parameters=[OpenApiParameter("Idempotency-Key", location="header")],
     )
     def post(self, request: Request, skill: str) -> Response:

@@ -8,8 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from skills.core import jsontext, sealing
-from skills.core.redaction import MASK, is_sensitive, redact
+from skills.core.redaction import MASK, Redactor, is_sensitive
 from tests.support.strategies import json_values, quick
+
+redact = Redactor().value
 
 
 @quick

@@ -10,7 +10,9 @@ from skills.access import grants
 from skills.calls.models import Call, Payload, Status, WorkingCopy
 from skills.core.egress import AllowList
 from skills.execution import answers, intake, records, sweep, worker
+from skills.execution.running import Run
 from skills.registry import upkeep
+from skills.rollout import releases
 
 
 @pytest.fixture
@@ -34,7 +36,7 @@ def sweep_when_overdue():
 
 def claim_and_die():
     work = WorkingCopy.objects.get()
-    assert worker._claim(work, 10)
+    assert Run(work, work.call.caller)._claim()
     return work
 
 
@@ -59,6 +61,19 @@ def test_a_call_that_was_queued_before_the_kill_switch_does_not_run(queue, peopl
     assert not upstream.requests
 
 
+def test_a_queued_call_needs_a_grant_for_the_version_that_it_will_run(people, approved, upstream):
+    skill = approved(executor=upstream.executor({})).skill
+    releases.start(people.operator, approved(skill, effect="destructive"), 100)
+    grants.grant(people.admin, principal=people.agent, all=True)
+    named = grants.grant(people.admin, principal=people.agent, skill=skill)
+    call_id = intake.accept(people.agent, intake.Request(skill.name)).answer.body["call_id"]
+    grants.remove_grant(people.admin, named)
+
+    assert worker.run(call_id)
+    assert answers.stored(call_id).http_status == 404
+    assert not upstream.requests
+
+
 def test_a_call_that_nobody_takes_expires(queue):
     call_id = queue()
     Call.objects.update(at=timezone.now() - timedelta(hours=2))
@@ -72,7 +87,7 @@ def test_a_worker_that_lost_its_lease_cannot_change_the_outcome(queue):
     assert sweep_when_overdue() == ([], [call_id])
 
     work.call.status = Status.SUCCESS
-    assert not records.finish(work.call, work, {})
+    assert not records.finish(work, records.Ending({}))
     assert Call.objects.get().error_code == "OUTCOME_UNKNOWN"
 
 
@@ -107,7 +122,7 @@ def test_an_address_off_the_allow_list_fails_the_call_for_good(queue, settings, 
 
 
 def test_the_caller_gets_all_and_the_log_keeps_a_part(queue):
-    result = "x" * 100_000
+    result = "x" * 50_000
     call_id = queue(reply=result, arguments={"password": "correct horse"})
     assert "correct horse" not in WorkingCopy.objects.get().arguments
     worker.run(call_id)
