@@ -11,7 +11,7 @@ from skills.access.generation import governed_change
 from skills.access.models import Principal
 from skills.audit import log as audit
 from skills.core.errors import Conflict, Invalid, NotFound
-from skills.registry import lookup, upkeep
+from skills.registry import lookup, upkeep, workflows
 from skills.registry.models import Version
 
 MAX_BATCH = 10_000
@@ -33,6 +33,7 @@ def approve(actor: Principal, ids: Sequence[int], comment: str = "") -> list[Ver
     with governed_change():
         versions = _decide(actor, ids, "approve", State.APPROVED, comment)
         upkeep.make_first_live(actor, versions)
+        workflows.pin(actor, versions)
         return versions
 
 

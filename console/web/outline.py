@@ -8,6 +8,8 @@ from typing import Any
 
 from skills.core import jsontext
 from skills.core.shapes import Shape
+from skills.registry import workflows
+from skills.registry.kinds.workflow import Step, stages
 from skills.registry.models import Version
 
 # The raw schema stands beside the table, so a huge or recursive one may be cut here.
@@ -26,10 +28,20 @@ class Parameter:
     defaults: list[Any]
 
 
+@dataclass(frozen=True)
+class StepRow:
+    stage: int
+    is_parallel: bool
+    step: Step
+    child: Version | None
+    arguments: list[str]
+
+
 def of(version: Version) -> dict[str, Any]:
     return {
         "version": version,
         "parameters": list(islice(_rows(Shape(version.parameters), "", 1), _MAX_ROWS)),
+        "steps": list(_steps(version)) if workflows.is_workflow(version.executor) else [],
     }
 
 
@@ -44,6 +56,19 @@ def curl(version: Version, url: str) -> str:
         '  -H "Authorization: Bearer $SKILLYARD_KEY" \\\n'
         f"  --json {shlex.quote(jsontext.dumps({'arguments': arguments}))}"
     )
+
+
+def _steps(version: Version) -> Iterator[StepRow]:
+    children = {step["id"]: child for step, child in workflows.children(version)}
+    for number, stage in enumerate(stages(version.executor), 1):
+        for step in stage:
+            given = step.get("arguments", {})
+            lines = (
+                [given] if isinstance(given, str) else [f"{name} ← {text}" for name, text in given.items()]
+            )
+            for name, value in step.get("literals", {}).items():
+                lines.append(f"{name} = {jsontext.storable(jsontext.dumps(value), 120)}")
+            yield StepRow(number, len(stage) > 1, step, children[step["id"]], lines)
 
 
 def _rows(shape: Shape, prefix: str, depth: int) -> Iterator[Parameter]:

@@ -15,7 +15,7 @@ from skills.audit import log as audit
 from skills.core import jsontext
 from skills.core.errors import Conflict, Forbidden, Invalid
 from skills.core.names import check_name
-from skills.registry import definition, lookup
+from skills.registry import definition, lookup, workflows
 from skills.registry.aliases import alias_for
 from skills.registry.models import Skill, Version
 from skills.registry.upkeep import checked_tags, reload
@@ -60,6 +60,7 @@ def register(
         skill.alias = alias_for(name, _is_taken)
         skill.folded_alias = skill.alias.lower()
         skill.save()
+        whole = workflows.settled(skill, whole)
         version = _add(actor, skill, whole, origin, None)
         facts = {"version": version.label, "team": str(skill.team or ""), "digest": version.digest}
         audit.record(actor, "skill.register", skill, after=facts, skill_id=skill.pk)
@@ -81,6 +82,7 @@ def new_version(
     whole = definition.checked(fields, base.definition)
     with governed_change():
         reload(skill, in_service=True)
+        whole = workflows.settled(skill, whole)
         version = _add(actor, skill, whole, origin, base)
         audit.record(actor, "version.create", version, before=base.definition, after=whole, skill_id=skill.pk)
     return version
@@ -92,6 +94,7 @@ def edit(actor: Principal, version: Version, fields: Mapping[str, Any], *, revis
     before = version.definition
     whole = definition.checked(fields, before)
     with governed_change():
+        whole = workflows.settled(version.skill, whole)
         changed = revision == version.revision and Version.objects.filter(
             pk=version.pk, state=Version.State.DRAFT, revision=revision
         ).update(

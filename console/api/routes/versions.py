@@ -29,6 +29,9 @@ class VersionSerializer(Row):
     version = serializers.CharField(source="label")
     warnings = texts()
     examples = texts()
+    pins = serializers.DictField(
+        child=serializers.IntegerField(), help_text="For an approved workflow: each step's version id."
+    )
     created_by = name_of("created_by.name")
     submitted_by = name_of("submitted_by.name")
     reviewed_by = name_of("reviewed_by.name")
@@ -38,7 +41,7 @@ class VersionSerializer(Row):
         fields = (
             *("id", "skill", "alias", "version", "state", "revision", "warnings"),
             *definition.FIELDS,
-            *("digest", "created_by", "created_at"),
+            *("pins", "digest", "created_by", "created_at"),
             *("submitted_by", "submitted_at", "submit_comment"),
             *("reviewed_by", "reviewed_at", "review_comment"),
         )

@@ -108,12 +108,23 @@ def _step_faults(step: Step, earlier: set[str]) -> Iterator[tuple[str, str]]:
 def _expression_fault(text: str, finished: set[str]) -> str:
     if fault := expressions.fault(text):
         return fault
-    for first, *rest in _references(jmespath.compile(text).parsed):
+    tree = jmespath.compile(text).parsed
+    if _negates_too_little(tree):
+        return _("JMESPath reads !a.b as (!a).b, which is always null. Write !(a.b).")
+    for first, *rest in _references(tree):
         if first not in ("input", "steps"):
             return _("Start with input or steps. Put a fixed value under literals, or in 'single quotes'.")
         if first == "steps" and rest and rest[0] not in finished:
             return _("No step named %(id)s has finished at this point.") % {"id": rest[0]}
     return ""
+
+
+def _negates_too_little(node: Any) -> bool:
+    if not isinstance(node, dict):
+        return False
+    if node["type"] == "subexpression" and node["children"][0]["type"] == "not_expression":
+        return True
+    return any(map(_negates_too_little, node["children"]))
 
 
 def _references(node: Any) -> Iterator[list[str]]:
