@@ -18,6 +18,9 @@ REDIS_URL = environment.redis_url()
 EGRESS_ALLOW = environment.egress_allow()
 CA_BUNDLE = environment.text("CA_BUNDLE")
 WORKER_THREADS = environment.number("WORKER_THREADS", 200)
+SANDBOX = environment.sandbox()
+SKILL_PACKAGES = environment.skill_packages(DATA_DIR)
+SKILL_MEMORY_MB = environment.number("SKILL_MEMORY_MB", 512)
 
 _public = environment.public_url()
 PUBLIC_URL = _public.geturl()
@@ -78,7 +81,12 @@ TEMPLATES = [
                 "django.contrib.messages.context_processors.messages",
                 "console.web.pages.frame",
             ],
-            "builtins": ["django.templatetags.i18n", "django.templatetags.static", "console.web.tags"],
+            "builtins": [
+                "django.templatetags.i18n",
+                "django.templatetags.static",
+                "console.web.tags",
+                "console.web.packages",
+            ],
         },
     }
 ]

@@ -1,23 +1,9 @@
 """Django finds an app's models here. Each lives beside the code that owns it."""
 
-from skills.access.models import ApiKey, Generation, Grant, Principal, Setting, Team
-from skills.audit.models import AuditEntry
-from skills.calls.models import Call, Payload, WorkingCopy
-from skills.registry.models import Skill, Version
-from skills.rollout.models import Rollout
-
-__all__ = [
-    "ApiKey",
-    "AuditEntry",
-    "Call",
-    "Generation",
-    "Grant",
-    "Payload",
-    "Principal",
-    "Rollout",
-    "Setting",
-    "Skill",
-    "Team",
-    "Version",
-    "WorkingCopy",
-]
+import skills.access.models
+import skills.audit.models
+import skills.calls.models
+import skills.packages.models
+import skills.registry.models
+import skills.rollout.models
+import skills.vault.models  # noqa: F401

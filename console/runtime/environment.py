@@ -1,6 +1,7 @@
 """Reading the SKILLYARD_* variables. A wrong one gets one line that names it."""
 
 import os
+import sys
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
@@ -45,6 +46,27 @@ def egress_allow() -> AllowList:
         return AllowList.parse(text("EGRESS_ALLOW").split(","))
     except ValueError as error:
         raise SetupError(f"SKILLYARD_EGRESS_ALLOW: {error}") from None
+
+
+def sandbox() -> str:
+    if (level := text("SANDBOX").lower()) not in ("", "bubblewrap", "landlock", "none"):
+        raise SetupError("SKILLYARD_SANDBOX must be bubblewrap, landlock or none.")
+    return level
+
+
+def skill_packages(data_dir: Path) -> str:
+    """The site-packages folder of the environment that an admin keeps for skills."""
+    if not (given := text("SKILL_ENV")):
+        return ""
+    python = f"python{sys.version_info.major}.{sys.version_info.minor}"
+    root = Path(given).resolve()
+    if not (folder := root / "lib" / python / "site-packages").is_dir():
+        raise SetupError(f"SKILLYARD_SKILL_ENV must be a virtual environment: {python} -m venv {given}")
+    if root == Path(sys.prefix).resolve() or root.is_relative_to(data_dir.resolve()):
+        raise SetupError(
+            "SKILLYARD_SKILL_ENV must be apart from Skillyard's own environment and data folder."
+        )
+    return str(folder)
 
 
 def encryption_keys(folder: Path) -> tuple[str, ...]:

@@ -16,7 +16,8 @@ class UploadForm(Form):
         label=_("File"),
         allow_empty_file=True,
         help_text=_(
-            "Function declarations as a JSON array or JSON Lines: bare, OpenAI, Anthropic or MCP shape."
+            "A zip of packages, each with a skill.yaml. Or function declarations as a JSON array or "
+            "JSON Lines: bare, OpenAI, Anthropic or MCP shape."
         ),
     )
     prefix = forms.CharField(  # type: ignore[assignment]

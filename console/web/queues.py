@@ -38,7 +38,7 @@ class BulkForm(CommentForm):
 
 def decidable(actor: Principal, pending: QuerySet[Version]) -> list[int]:
     self_approval = options.current().allow_self_approval
-    light = pending.select_related(None).only("author_ids", "submitted_by")
+    light = pending.select_related(None).only("author_ids", "submitted_by", "executor")
     return [v.pk for v in light if policy.may_decide(actor, v, self_approval=self_approval)]
 
 

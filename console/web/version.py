@@ -12,6 +12,7 @@ from console.web.words import version_name
 from skills import approval
 from skills.access import options, policy
 from skills.access.policy import Action
+from skills.packages import review
 from skills.registry import compare, drafts, lookup
 from skills.registry.models import Skill, Version
 from skills.rollout import releases
@@ -27,6 +28,7 @@ def detail(request: Request, pk: int) -> HttpResponse:
         with form.showing_refusals():
             return done(request, queues.decide(request, [pk], form.cleaned_data["comment"]), request.path)
     other = _compared_with(request, version)
+    self_approval = options.current().allow_self_approval
     context = {
         **outline.of(version),
         "skill": skill,
@@ -35,7 +37,9 @@ def detail(request: Request, pk: int) -> HttpResponse:
         "changes": compare.compare(other.definition, version.definition) if other else [],
         "siblings": skill.versions.exclude(pk=pk).only("label", "state", "skill")[:200],
         "may_edit": policy.may_edit(actor, skill) and not skill.archived_at,
-        "may_decide": policy.may_decide(actor, version, self_approval=options.current().allow_self_approval),
+        "may_decide": policy.may_decide(actor, version, self_approval=self_approval, approving=False),
+        "reject_only": not policy.may_decide(actor, version, self_approval=self_approval),
+        "files": review.files(version.executor, other.executor if other else {}),
         "rollout": releases.active(skill),
         "default_percent": releases.DEFAULT_PERCENT,
     }

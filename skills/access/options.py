@@ -12,6 +12,7 @@ from skills.audit import log as audit
 @dataclass(frozen=True)
 class Options:
     allow_self_approval: bool = False
+    allow_unsandboxed_code: bool = False
 
 
 def current() -> Options:

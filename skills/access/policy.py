@@ -68,13 +68,27 @@ def had_a_hand_in(actor: Principal, version: "Version") -> bool:
     return actor.pk is not None and (actor.pk in version.author_ids or actor.pk == version.submitted_by_id)
 
 
-def may_decide(actor: Principal, version: "Version", *, self_approval: bool) -> bool:
-    return may(actor, Action.REVIEW) and (self_approval or not had_a_hand_in(actor, version))
+def needs_admin(version: "Version") -> bool:
+    """Code that opens its own connections or files is beyond the egress guard."""
+    spec = version.executor
+    return spec["type"] == "python" and bool(spec.get("require_network") or spec.get("read_paths"))
 
 
-def require_decide(actor: Principal, version: "Version", *, self_approval: bool) -> None:
+def may_decide(actor: Principal, version: "Version", *, self_approval: bool, approving: bool = True) -> bool:
+    action = Action.ADMINISTER if approving and needs_admin(version) else Action.REVIEW
+    return may(actor, action) and (self_approval or not had_a_hand_in(actor, version))
+
+
+def require_decide(
+    actor: Principal, version: "Version", *, self_approval: bool, approving: bool = True
+) -> None:
     require(actor, Action.REVIEW)
-    if not may_decide(actor, version, self_approval=self_approval):
+    if approving and needs_admin(version) and not may(actor, Action.ADMINISTER):
+        reason = _(
+            "%(version)s is code that asks for network or file access, so only an admin can approve it."
+        )
+        raise Forbidden(reason % {"version": version})
+    if not may_decide(actor, version, self_approval=self_approval, approving=approving):
         raise Forbidden(
             _(
                 "You wrote or submitted %(version)s, so another person must review it. "

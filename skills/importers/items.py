@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from skills.packages.contents import Files
+
 
 @dataclass(frozen=True)
 class Item:
@@ -12,6 +14,7 @@ class Item:
     tags: list[str] = field(default_factory=list)
     label: str = ""
     warnings: list[str] = field(default_factory=list)
+    package: Files | None = None
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """The settings, and the audit log."""
 
 from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -11,11 +12,17 @@ from console.filters import AuditFilters
 from skills.access import options, policy
 from skills.access.policy import Action
 from skills.audit.models import AuditEntry
+from skills.executors.sandbox import levels
 from skills.registry import lookup
 
 
 class SettingsSerializer(ClosedInput):
     allow_self_approval = Flag(required=False, help_text="For an install with one person.")
+    allow_unsandboxed_code = Flag(required=False, help_text="Run Python skills where `sandbox` is none.")
+    sandbox = serializers.SerializerMethodField(help_text="bubblewrap, landlock or none.")
+
+    def get_sandbox(self, _options: options.Options) -> str:
+        return levels.active().value
 
 
 class Settings(View):

@@ -1,0 +1,57 @@
+"""The files of a Python version."""
+
+from django.http import HttpResponse
+from django.urls import path
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from console import downloads
+from console.api.routes.versions import CompareQuery
+from console.api.view import View
+from skills.access.policy import Action
+from skills.packages import review
+from skills.registry import lookup
+
+
+class DiffLineSerializer(serializers.Serializer):
+    op = serializers.ChoiceField(["same", "removed", "added", "skipped"])
+    text = serializers.CharField()
+
+
+class PackageFileSerializer(serializers.Serializer):
+    path = serializers.CharField()
+    size = serializers.IntegerField()
+    sha256 = serializers.CharField()
+    change = serializers.ChoiceField(["added", "changed", "removed", "same"])
+    text = serializers.CharField(allow_null=True, help_text="Null for a binary or very long file.")
+    diff = DiffLineSerializer(many=True)
+
+
+class Files(View):
+    needs = {"GET": Action.READ}
+
+    @extend_schema(parameters=[CompareQuery], responses=PackageFileSerializer(many=True))
+    def get(self, request: Request, pk: int) -> Response:
+        """A version's files, each with its text and its changes. Other kinds of skill have none."""
+        new = lookup.get_version(self.actor, pk)
+        base = self.query(CompareQuery).get("base", new.skill.live_id)
+        old = {} if base is None else lookup.get_version(self.actor, base).executor
+        return self.page(PackageFileSerializer, review.files(new.executor, old))
+
+
+class Package(View):
+    needs = {"GET": Action.READ}
+
+    @extend_schema(responses={(200, "application/zip"): OpenApiTypes.BINARY})
+    def get(self, request: Request, pk: int) -> HttpResponse:
+        """A Python version's files as a zip."""
+        return downloads.package(lookup.get_version(self.actor, pk))
+
+
+urlpatterns = [
+    path("versions/<int:pk>/files", Files.as_view()),
+    path("versions/<int:pk>/package", Package.as_view()),
+]
