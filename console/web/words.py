@@ -62,6 +62,7 @@ ACTIONS: dict[str, Any] = {
     "version.submit": _("Submitted"),
     "version.approve": _("Approved"),
     "version.reject": _("Rejected"),
+    "version.pin": _("Pinned steps"),
     "rollout.start": _("Started rollout"),
     "rollout.change": _("Changed rollout"),
     "rollout.promote": _("Promoted"),

@@ -16,7 +16,7 @@ def fault(expression: str) -> str:
     """Why an expression cannot be used, or an empty string."""
     try:
         for name in _function_names(jmespath.compile(expression).parsed):
-            if name not in Functions.FUNCTION_TABLE:  # type: ignore[attr-defined]
+            if name not in Functions.FUNCTION_TABLE:
                 return _("JMESPath has no function %(name)s.") % {"name": name}
     except (JMESPathError, RecursionError) as error:
         hint = (

@@ -102,6 +102,8 @@ def schema_problems(schema: Schema, field: str) -> list[Problem]:
     found = []
     for error in _meta_validator(dialect(schema)).iter_errors(schema):
         cause = best_match([error])
+        # For a misspelt type, the branch that lists the right ones says the most.
+        cause = next((branch for branch in cause.context or () if branch.validator == "enum"), cause)
         found.append((tuple(cause.absolute_path), cause.message[:200]))
     if not found:
         found = [*_pattern_faults(schema), *_reference_faults(schema), *_hint_faults(schema)]

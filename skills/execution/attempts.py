@@ -53,7 +53,7 @@ def _once(job: Job) -> Outcome:
             status = Status.NO_DATA
         if status == Status.SUCCESS:
             schemas.check_result(job.version, result)
-        return Outcome(status, result)
+        return Outcome(status, result, outcome.cause)
     except Failure:
         raise
     except Exception as error:

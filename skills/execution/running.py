@@ -102,6 +102,8 @@ class Run:
             if is_misconfigured or (failure.code == "TIMEOUT" and deadline == self.limit):
                 return None
             return failure.kind == "environment"
+        if cause := outcome.cause:
+            records.mark(self.call, Status.PARTIAL, replace(cause, message=self.redactor.text(cause.message)))
         self.call.status, self.call.latency_ms = outcome.status, _since(started)
         self.ending.result = self.redactor.value(outcome.result, schemas.result_shape(self.version))
         self._note_write()

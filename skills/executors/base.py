@@ -57,6 +57,8 @@ class Outcome:
 
     status: str
     result: Any
+    # For a partial result: what is missing, and why.
+    cause: "Failure | None" = None
 
 
 @dataclass

@@ -32,13 +32,16 @@ class _Flow:
     def run(self) -> Outcome:
         executor = self.job.version.executor
         results: dict[str, Any] = {}
+        passed_over = None
         for stage in stages(executor):
             failures = self._stage(stage, {"input": self.job.arguments, "steps": results})
             fatal = [(s["id"], f) for s, f in failures if s.get("on_error") != "continue"]
             if fatal:
                 step_id, failure = fatal[0]
                 raise self._passed_up(replace(failure, message=f"Step {step_id}: {failure.message}"), step_id)
-            self.is_partial |= bool(failures)
+            if failures and not passed_over:
+                step, failure = failures[0]
+                passed_over = replace(failure, message=f"Step {step['id']}: {failure.message}")
             results = results | {s["id"]: self.finished.get(s["id"], s.get("default")) for s in stage}
         try:
             output = _evaluate(
@@ -46,6 +49,8 @@ class _Flow:
             )
         except Failure as failure:
             raise self._passed_up(replace(failure, message=f"Output: {failure.message}"), "") from failure
+        if passed_over:
+            return Outcome("partial", output, self._passed_up(passed_over, ""))
         return Outcome("partial" if self.is_partial else "success", output)
 
     def _stage(self, stage: list[Step], data: dict[str, Any]) -> list[tuple[Step, Failure]]:

@@ -123,6 +123,10 @@ def discard(actor: Principal, version: Version) -> None:
         if newest := skill.versions.first():
             Skill.objects.filter(pk=skill.pk, live=None).update(head=newest)
         else:
+            for grant in skill.grants.all():
+                audit.record(
+                    actor, "grant.remove", grant, skill_id=skill.pk, comment=_("The skill was discarded.")
+                )
             Skill.objects.filter(pk=skill.pk).delete()
 
 

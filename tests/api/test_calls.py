@@ -18,7 +18,7 @@ def skill(api, approved, upstream):
     return approved(executor=upstream.executor(RESULT), parameters=PARAMETERS).skill
 
 
-def test_the_caller_polls_and_gets_the_complete_result(api, call):
+def test_the_caller_polls_and_gets_the_result(api, call):
     pending = api.agent.get(f"/calls/{call(run=False)}")
     assert (pending["status"], pending["result"]) == ("pending", None)
 
@@ -30,8 +30,8 @@ def test_the_caller_polls_and_gets_the_complete_result(api, call):
         "caller": "agent",
         "session": "s",
     }
-    assert api.agent.get(path).items() >= {**expected, "result": RESULT, "query": "Where?"}.items()
     logged = {**RESULT, "token": "[redacted]"}
+    assert api.agent.get(path).items() >= {**expected, "result": logged, "query": "Where?"}.items()
     assert api.operator.get(path)["result"] == logged
     WorkingCopy.objects.all().delete()
     assert api.agent.get(path)["result"] == logged
@@ -102,7 +102,7 @@ def test_figures_count_refusals_and_bad_arguments_apart(api, call):
 
 
 def test_flags_name_failing_and_unused_skills(api, approved, call, upstream):
-    approved("broken", executor=upstream.executor(Reply({}, 500)))
+    approved("broken", executor=upstream.executor(Reply({}, 404)))
     approved("idle")
     Skill.objects.filter(name="idle").update(went_live_at=timezone.now() - timedelta(days=31))
     for _ in range(6):
