@@ -26,7 +26,10 @@ FUNCTIONS = {
         name: getattr(math, name)
         for name in ("sqrt", "exp", "log", "log10", "sin", "cos", "tan", "floor", "ceil")
     },
-    "abs": abs, "min": min, "max": max, "round": rounded,
+    "abs": abs,
+    "min": min,
+    "max": max,
+    "round": rounded,
 }
 OPERATORS = {
     ast.Add: operator.add,

@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from django.db import connection
-
 from skills.access import options
+from skills.core.turns import release_connection
 from skills.executors.base import Failure, Job
 from skills.executors.sandbox import answers, levels
 from skills.executors.sandbox.child import MAX_MESSAGE_BYTES, MAX_OUTPUT_BYTES, Child, Ended, TooLarge
@@ -28,7 +27,7 @@ def run(job: Job) -> Any:
         "secrets": {name: _secret(job, name) for name in spec.get("secrets", ())},
     }
     files = contents.load(spec["package"])
-    _release_connection()
+    release_connection()
     child, started = Child(job.deadline), False
     try:
         with child.running(terms, files):
@@ -53,7 +52,7 @@ def run(job: Job) -> Any:
 
 def _level() -> Level:
     if (level := levels.active()) is Level.NONE and not options.current().allow_unsandboxed_code:
-        message = "This host has no sandbox. An admin can install bubblewrap, or allow unsandboxed code in Settings."
+        message = "This host has no sandbox. An admin can install bubblewrap, or allow code without one."
         raise Failure("SANDBOX_UNAVAILABLE", message, recoverable=False, sent=False)
     return level
 
@@ -65,12 +64,6 @@ def _secret(job: Job, name: str) -> str:
         raise Failure("SECRET_UNAVAILABLE", str(withheld), recoverable=False, sent=False) from None
     job.redactor.add(value)
     return value
-
-
-def _release_connection() -> None:
-    """Back to the pool, which is far smaller than the number of children that may be running."""
-    if not connection.in_atomic_block:
-        connection.close_if_unusable_or_obsolete()
 
 
 def _converse(job: Job, child: Child) -> Any:
@@ -86,7 +79,7 @@ def _converse(job: Job, child: Child) -> Any:
             answer = {"value": _serve(job, request)}
         except (ValueError, TypeError) as error:
             answer = {"error": str(error)}
-        _release_connection()
+        release_connection()
         child.send(answer)
 
 

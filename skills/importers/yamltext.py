@@ -23,7 +23,7 @@ _FLAGS = ("required", "nullable", "additionalProperties", "uniqueItems")
 
 
 def loads(data: bytes, *, texts: Collection[str] = (), flags: Collection[str] = ()) -> Any:
-    """`texts` names top-level keys that hold strings, and `flags` any that hold booleans. Raises ValueError."""
+    """`texts` names top-level keys of strings, and `flags` any keys of booleans. Raises ValueError."""
     if len(data) > MAX_BYTES:
         raise ValueError(_("The file may hold %(limit)d KiB at most.") % {"limit": MAX_BYTES >> 10})
     try:

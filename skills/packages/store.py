@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from django.db import transaction
 from django.db.models import F
 from django.db.models.functions import Left
 
 from skills.core import jsontext
+from skills.core.turns import writing
 from skills.packages.models import Store, StoreEntry
 
 MAX_KEY_LENGTH = 256
@@ -43,7 +43,7 @@ class Namespace:
         with self._locked(key) as (store, entry):
             count = entry.value if entry.pk else 0
             if type(count) is not int or type(by) is not int:
-                raise ValueError("Only a whole number can be incremented, and only by one.")
+                raise ValueError("A counter and its step must be whole numbers.")
             _write(store, entry, count + by)
             return count + by
 
@@ -76,7 +76,7 @@ class Namespace:
     @contextmanager
     def _locked(self, key: str) -> Iterator[tuple[Store, StoreEntry]]:
         _checked(key)
-        with transaction.atomic():
+        with writing():
             Store.objects.bulk_create([Store(self._name)], ignore_conflicts=True)
             # Writing the store's row first queues its writers, on every host.
             Store.objects.filter(pk=self._name).update(keys=F("keys"))

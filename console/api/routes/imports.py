@@ -34,7 +34,7 @@ class Imports(View):
 
     @extend_schema(request=UploadSerializer, responses=ImportReportSerializer)
     def post(self, request: Request) -> Response:
-        """Turn a zip of packages, or a file of declarations, into drafts. A bad entry does not stop the others."""
+        """Turn a zip of packages, or declarations, into drafts. A bad entry does not stop the others."""
         body = self.body(UploadSerializer)
         report = imports.import_file(
             self.actor, body["file"].name, body["file"].read(), prefix=body["prefix"]

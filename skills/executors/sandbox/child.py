@@ -86,9 +86,10 @@ class Child:
         raise Ended("The skill wrote to the gateway's channel.")
 
     def _await_ready(self) -> bool:
-        for self._listener in self._read(descriptors=1)[1]:
+        if passed := self._read(descriptors=1)[1]:
+            self._listener = passed[0]
             self._poll.register(self._listener, select.POLLIN)
-        return self._listener >= 0
+        return bool(passed)
 
     def _read(self, descriptors: int = 0) -> tuple[bytes, list[int]]:
         while True:

@@ -21,7 +21,7 @@ from skills.executors.sandbox.view import PYTHON, View
 MAX_FILE_BYTES = 64 * 1024 * 1024
 # Importing it here also leaves its bytecode, which the child could not write.
 _GUEST = Path(main.__file__).parent
-_BOOT = "import sys; sys.path.insert(0, sys.argv.pop()); from _guest.main import serve; serve(int(sys.argv.pop()))"
+_BOOT = "from sys import argv, path; path.insert(0, argv.pop()); import _guest.main as m; m.serve(argv.pop())"
 
 
 class Level(StrEnum):

@@ -32,7 +32,7 @@ _DEVICES = ("/dev/null", "/dev/zero", "/dev/random", "/dev/urandom")
 def _hidden() -> list[Path]:
     """What no declaration opens."""
     own = (settings.DATA_DIR, *site.getsitepackages(), site.getusersitepackages(), "/proc", "/sys", "/dev")
-    return [path for name in own if (path := Path(name).resolve()).exists()]
+    return [path for name in own if (path := Path(str(name)).resolve()).exists()]
 
 
 def _within(path: Path, folders: Sequence[Path]) -> bool:
@@ -88,7 +88,7 @@ def _basics(network: bool, data_dir: Path, packages: str) -> tuple[list[Path], d
 
 def _located(names: Sequence[str], hidden: list[Path]) -> dict[Path, Path]:
     """Where each name really leads. The target of a link is shown under its own name too."""
-    found = {}
+    found: dict[Path, Path] = {}
     for name in names:
         real = Path(os.path.realpath(name))
         if os.access(real, os.F_OK) and real.parent != real and not _within(real, hidden):

@@ -4,6 +4,7 @@ import ctypes
 import errno
 import os
 import resource
+import stat
 import struct
 import sys
 from typing import Any
@@ -65,8 +66,8 @@ def _landlock(paths: dict[str, list[str]]) -> None:
                 opened = os.open(path, os.O_PATH | os.O_NOFOLLOW)
             except OSError:
                 continue
-            rule = struct.pack("=Qi", rights if os.path.isdir(opened) else rights & _FILE_RIGHTS, opened)  # noqa: PTH112
-            _call(_libc.syscall, _ADD_RULE, ruleset, 1, rule, 0)
+            if allowed := rights if stat.S_ISDIR(os.fstat(opened).st_mode) else rights & _FILE_RIGHTS:
+                _call(_libc.syscall, _ADD_RULE, ruleset, 1, struct.pack("=Qi", allowed, opened), 0)
             os.close(opened)
     _call(_libc.syscall, _RESTRICT_SELF, ruleset, 0)
     os.close(ruleset)

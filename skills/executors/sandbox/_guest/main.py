@@ -16,8 +16,8 @@ from .context import Channel, Context
 from .values import text
 
 
-def serve(descriptor: int) -> None:
-    channel = Channel(descriptor)
+def serve(argument: str) -> None:
+    channel = Channel(descriptor := int(argument))
     plan = channel.receive()
     listener = confine.apply(plan)
     os.environ.clear()
