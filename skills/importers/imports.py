@@ -108,9 +108,9 @@ def _store(actor: Principal, name: str, item: Item, source: str) -> Version | No
             reason += " " + hint % {"source": skill.source}
         raise Conflict(reason)
     # Compared with what was last imported, so that edits made here since do not count as a change.
-    digests = skill.versions.values_list("import_digest", flat=True)
-    same_label = digests.filter(label=item.label).first()
-    if origin.import_digest in (digests.exclude(import_digest="").first(), same_label):
+    digests = dict(skill.versions.values_list("label", "import_digest"))
+    same_label = digests.get(item.label)
+    if origin.import_digest in (next(filter(None, digests.values()), None), same_label):
         return None
     if same_label is not None:
         reason = _(

@@ -121,12 +121,11 @@ def _executor(given: dict[str, Any], label: str, files: Files) -> dict[str, Any]
     paths = [text for text in map(str, named) if text.endswith(".py")]
     names = [text for text in map(str, named) if not text.endswith(".py")]
     parts = [*paths[:1], *names[:1]] if names and names[0].isidentifier() else (names or paths)[:1]
-    network = given.get("require_network", False)
     return {
         "type": "python",
         "package": contents.digest(files),
         **({"version": label.strip()} if label else {}),
         "entry": entry.find(files, ":".join(parts)),
-        "require_network": network == "true" if network in ("true", "false") else network,
+        "require_network": given.get("require_network", False),
         **{name: _listed(given[name]) for name in _LISTS if given.get(name)},
     }

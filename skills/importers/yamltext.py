@@ -58,7 +58,9 @@ class _Reader:
         if node.tag not in _TAGS:
             raise ValueError(_at(node.start_mark, _("remove the tag that starts with !")))
         if isinstance(node, yaml.ScalarNode):
-            return node.value if node.style else _scalar(node.value, kind)
+            return (
+                node.value if node.style and kind not in ("number", "boolean") else _scalar(node.value, kind)
+            )
         if isinstance(node, yaml.SequenceNode):
             return [self.value(item, "string" if kind == "string" else "") for item in node.value]
         return self._mapping(node, self._texts if kind == "document" else ())
@@ -70,6 +72,8 @@ class _Reader:
             kinds |= dict.fromkeys(_INSTANCES, "string")
         elif beside.get("type") in ("boolean", "bool"):
             kinds["default"] = "boolean"
+        elif beside.get("type") in ("integer", "int", "number", "float"):
+            kinds["default"] = "number"
         elif "skill" in beside:
             # A workflow's step.
             kinds["version"] = "string"

@@ -67,12 +67,12 @@ def _text(path: str, data: bytes) -> str | None:
 
 
 def _diff(old: list[str], new: list[str]) -> Iterator[Line]:
-    for tag, i1, i2, j1, j2 in Indel.opcodes(old, new).as_list():
-        if tag != "equal":
-            yield from (Line("removed", text) for text in old[i1:i2])
-            yield from (Line("added", text) for text in new[j1:j2])
-            continue
-        same = [Line("same", text) for text in new[j1:j2]]
+    in_old = in_new = 0
+    for block in Indel.opcodes(old, new).as_matching_blocks():
+        yield from (Line("removed", text) for text in old[in_old : block.a])
+        yield from (Line("added", text) for text in new[in_new : block.b])
+        in_old, in_new = block.a + block.size, block.b + block.size
+        same = [Line("same", text) for text in new[block.b : in_new]]
         if len(same) > 2 * _CONTEXT + 1:
             same[_CONTEXT:-_CONTEXT] = [Line("skipped", "")]
         yield from same

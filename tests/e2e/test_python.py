@@ -76,6 +76,7 @@ def test_the_reviewer_sees_files_and_diffs(server, page):
         "old.txt": "removed",
     }
     assert listed["inner.zip"]["text"] is None
+    assert [line["op"] for line in listed["main.py"]["diff"]] == ["same", "removed", "added"]
     download = server.api("reviewer").get(f"/versions/{pk}/package").content
     assert zipfile.ZipFile(io.BytesIO(download)).read("inner.zip") == files["inner.zip"]
 

@@ -30,6 +30,7 @@ def test_a_manifest_is_read_as_typed(load):
           day: &day {type: string, default: 2024-01-02, required: yes}
           until: {<<: *day, default: 12:30, required: no}
           country: {type: str, enum: [no, 010, 1.50]}
+          limit: {type: int, default: "10"}
           on: {type: bool, default: off}
         capabilities: {require_network: no, timeout_seconds: 3, concurrency_limit: 2}
         lifecycle: {on_error: shrug}
@@ -43,6 +44,7 @@ def test_a_manifest_is_read_as_typed(load):
         "day": {"type": "string", "default": "2024-01-02"},
         "until": {"type": "string", "default": "12:30"},
         "country": {"type": "string", "enum": ["no", "010", "1.50"]},
+        "limit": {"type": "integer", "default": 10},
         "on": {"type": "boolean", "default": False},
     }
     assert version.policy == {"timeout_seconds": 3, "concurrency_limit": 2}

@@ -13,6 +13,7 @@ import yaml
 from console.runtime import environment
 from skills.access import options
 from skills.executors.base import Failure
+from skills.executors.sandbox._guest import confine
 from skills.executors.sandbox.child import MAX_PROCESSES
 from tests.support.processes import eventually
 
@@ -89,6 +90,13 @@ def test_other_processes_and_the_environment_are_out_of_reach(level, run):
         }
         assert_refused(run, attempts, read_paths=["/proc"])
     assert run("import os\ndef run(context): return set(os.environ) - {'TMPDIR'}") == []
+
+
+@pytest.mark.parametrize("level", ["landlock"], indirect=True)
+def test_where_landlock_cannot_keep_signals_inside_seccomp_does(level, run, monkeypatch):
+    monkeypatch.setattr(confine, "SCOPED_ABI", 999)
+    attempts = {"self": "os.kill(os.getpid(), 0)", "group": "os.kill(0, 0)"}
+    assert run(ATTEMPTS, attempts) == {"self": None, "group": "refused"}
 
 
 def test_the_network_opens_only_by_declaration_and_local_sockets_never(level, run, upstream):
