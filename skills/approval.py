@@ -51,7 +51,9 @@ def _decide(actor: Principal, ids: Sequence[int], verb: str, verdict: State, com
     versions = _load(actor, ids)
     self_approval = options.current().allow_self_approval
     for version in versions:
-        policy.require_decide(actor, version, self_approval=self_approval)
+        policy.require_decide(
+            actor, version, self_approval=self_approval, approving=verdict == State.APPROVED
+        )
     stamp = {"reviewed_by_id": actor.pk, "reviewed_at": timezone.now(), "review_comment": comment}
     return _move(actor, versions, verb, State.PENDING, verdict, comment, stamp)
 

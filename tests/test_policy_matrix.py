@@ -14,9 +14,11 @@ from skills.access import grants, keys, principals
 from skills.access.models import Role
 from skills.audit.models import AuditEntry
 from skills.calls.models import Call
+from skills.importers import imports
 from skills.registry import drafts, upkeep
 from skills.rollout import releases
 from skills.vault import secrets
+from tests.support.packages import package, zipped
 
 ADMIN = {"admin"}
 AUTHORS, REVIEWERS, OPERATORS = ADMIN | {"author"}, ADMIN | {"reviewer"}, ADMIN | {"operator"}
@@ -43,6 +45,8 @@ MATRIX = [
     (STAFF, "/versions", "/approvals"),
     (STAFF, "/versions/{pending}", "/versions/{pending}"),
     (STAFF, "/versions/{pending}/compare", "/approvals/drafts"),
+    (STAFF, "/versions/{pending}/files", None),
+    (STAFF, "/versions/{code}/package", "/versions/{code}/package"),
     (STAFF, "/rollouts", "/rollouts"),
     (STAFF, "/rollouts/{rollout}", "/rollouts/{rollout}"),
     (STAFF, "/skills/split/rollout", "/approvals/decided"),
@@ -155,6 +159,7 @@ def world(people, approved):
         "key": keys.create_key(admin, other)[0].pk,
         "team": principals.create_team(admin, "empty").pk,
         "other": other.pk,
+        "code": imports.import_file(people.author, "p.zip", zipped(package())).imported[0].pk,
         "secret": secrets.create(admin, "token", "a value").pk,
     }
     for role in Role.values:

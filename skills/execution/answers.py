@@ -81,6 +81,6 @@ def _is_second_failure(call: Call) -> bool:
 
 def stored(call_id: UUID | str) -> Answer | None:
     """The complete answer of a call that has ended, for as long as its working copy is kept."""
-    for sealed in WorkingCopy.objects.filter(pk=call_id).values_list("answer", flat=True):
+    for sealed in WorkingCopy.objects.filter(call__pk=call_id).values_list("answer", flat=True):
         return Answer(**sealing.unseal(sealed)) if sealed else None
     return None

@@ -10,7 +10,9 @@ from skills.rollout import serving
 
 def run(call_id: str) -> bool:
     """Execute a queued call. A message may come twice, so this is true only if the call ended here."""
-    found = WorkingCopy.objects.filter(pk=call_id, stage=WorkingCopy.Stage.QUEUED).select_related("call")[:1]
+    found = WorkingCopy.objects.filter(call__pk=call_id, stage=WorkingCopy.Stage.QUEUED).select_related(
+        "call"
+    )[:1]
     if not found:
         return False
     work, cached = found[0], snapshot()

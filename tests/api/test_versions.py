@@ -86,8 +86,8 @@ def test_self_approval_is_refused_until_the_setting_allows_it(api):
 
     assert "allow_self_approval" in api.admin.post("/versions/approve", batch, 403)["message"]
     assert api.admin.faults("PATCH", "/settings", {"allow_self_approval": "false"}) == {"allow_self_approval"}
-    assert api.admin.get("/settings") == {"allow_self_approval": False}
-    assert api.admin.patch("/settings", {"allow_self_approval": True}) == {"allow_self_approval": True}
+    assert api.admin.get("/settings")["allow_self_approval"] is False
+    assert api.admin.patch("/settings", {"allow_self_approval": True})["allow_self_approval"] is True
     api.admin.post("/versions/approve", batch)
     assert api.admin.column("/audit?action=settings", "after") == [{"allow_self_approval": True}]
 

@@ -29,7 +29,7 @@ class CallSerializer(Row):
     caller = serializers.CharField(source="caller.name")
     status = serializers.CharField(source="public_status")
     rollout = serializers.IntegerField(source="rollout_id", allow_null=True)
-    parent = serializers.UUIDField(source="parent_id", allow_null=True)
+    parent = serializers.UUIDField(source="parent_id", allow_null=True)  # type: ignore[assignment]
     payload_hidden = serializers.SerializerMethodField(
         help_text=f"If true, these are null: {', '.join(_PRIVATE)}."
     )

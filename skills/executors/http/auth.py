@@ -92,7 +92,8 @@ def _access_token(token: Token, auth: dict[str, Any], job: Job) -> str:
 def _fetch(auth: dict[str, Any], job: Job) -> tuple[str, float]:
     url = httpx2.URL(auth["token_url"])
     secret = _secret(auth, url, job)
-    form = {"grant_type": "client_credentials", **{k: auth[k] for k in ("scope", "audience") if k in auth}}
+    form = {name: value for name, value in auth.items() if name in ("scope", "audience")}
+    form["grant_type"] = "client_credentials"
     headers = {"Accept": "application/json"}
     if auth.get("send_in") == "body":
         form |= {"client_id": auth["client_id"], "client_secret": secret}
