@@ -13,6 +13,7 @@ from console import gateway
 from console.api import invoke
 from console.runtime import health
 from console.wire import Receive, Scope, Send, header, send_error, send_json
+from skills.routing import keeper
 
 # Under Django's own ASGI handler each request gets a new thread, and so a new database connection.
 _django: Any = WSGIMiddleware(get_wsgi_application(), workers=16)  # type: ignore[arg-type]
@@ -27,6 +28,7 @@ async def application(scope: Scope, receive: Receive, send: Send) -> None:
     if scope["type"] == "lifespan":
         await receive()
         gateway.start_listening()
+        keeper.start()
         await send({"type": "lifespan.startup.complete"})
         await receive()
         return await send({"type": "lifespan.shutdown.complete"})

@@ -11,6 +11,7 @@ Usage: skillyard COMMAND [options]
   serve       Run the console, the gateway and their workers
   createkey   Print a new API key for a person or an agent
   invite      Print a one-time link with which a person sets a password
+  evaluate    Score the router on labelled requests
   reseal      Encrypt all secrets with the newest encryption key
   import      Import skills from files, as drafts
 
@@ -28,6 +29,8 @@ def main() -> None:
         from django.core.management import execute_from_command_line
 
         os.environ["DJANGO_SETTINGS_MODULE"] = "console.settings"
+        # NumPy's threads spin while they wait, which slows everything else on a small host.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         # The database holds password hashes and payloads, so new files are for this user alone.
         os.umask(0o077)
         execute_from_command_line(["skillyard", *words])

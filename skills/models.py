@@ -6,4 +6,5 @@ import skills.calls.models
 import skills.packages.models
 import skills.registry.models
 import skills.rollout.models
+import skills.routing.models
 import skills.vault.models  # noqa: F401

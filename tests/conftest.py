@@ -33,7 +33,7 @@ def approved(people):
             version = drafts.register(people.author, skill, {"description": "Track an order.", **fields})
         else:
             version = drafts.new_version(people.author, skill, fields)
-        approval.submit(people.author, [version.pk])
+        approval.submit(people.author, [version.pk], "Test skills look alike.")
         return approval.approve(people.reviewer, [version.pk])[0]
 
     return make

@@ -9,6 +9,9 @@ for _name in [name for name in os.environ if name.startswith("SKILLYARD_") and "
     del os.environ[_name]
 os.environ["SKILLYARD_DATA_DIR"] = tempfile.mkdtemp(prefix="skillyard-tests-")
 os.environ["SKILLYARD_EGRESS_ALLOW"] = "127.0.0.1"
+# Tests of the model ask for it. The rest run on words, which starts at once.
+os.environ["SKILLYARD_EMBEDDING_MODEL"] = "none"
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 atexit.register(shutil.rmtree, os.environ["SKILLYARD_DATA_DIR"], ignore_errors=True)
 
 from console.settings import *  # noqa: E402, F403

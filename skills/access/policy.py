@@ -180,3 +180,13 @@ def may_read_payloads_of(actor: Principal, skill: "Skill | None") -> bool:
 def may_read_payload(actor: Principal, call: "Call") -> bool:
     """Arguments, results, error messages and request texts."""
     return call.caller_id == actor.pk or may_read_payloads_of(actor, call.skill)
+
+
+def may_teach(actor: Principal, skill: "Skill") -> bool:
+    """Whose word on what belongs to a skill counts in full."""
+    return may(actor, Action.REVIEW) or may(actor, Action.OPERATE) or may_edit(actor, skill)
+
+
+def may_read_request(actor: Principal, *, caller_id: int | None, skill: "Skill | None") -> bool:
+    """A request text that is shown apart from its call. `skill` is the one that was called."""
+    return (caller_id is not None and caller_id == actor.pk) or may_read_payloads_of(actor, skill)

@@ -47,6 +47,25 @@ class Source(models.TextChoices):
     PLAYGROUND = "playground", _("Playground")
 
 
+class Route(models.Model):
+    """One search for skills."""
+
+    id = models.UUIDField(primary_key=True, default=new_call_id)
+    at = models.DateTimeField(default=timezone.now, db_index=True)
+    caller = models.ForeignKey(Principal, on_delete=models.PROTECT, related_name="+", db_index=False)
+    source = models.CharField(max_length=16, choices=Source)
+    session = models.CharField(max_length=256, blank=True)
+    query = models.TextField()
+    domain = models.CharField(max_length=128, blank=True)
+    matched = models.BooleanField()
+    # The first results, best first.
+    skill_ids = JSONText()
+
+    class Meta:
+        ordering = ["-at", "-id"]
+        indexes = [models.Index(fields=["caller", "session", "at"], name="route_by_session")]
+
+
 class Call(models.Model):
     id = models.UUIDField(primary_key=True, default=new_call_id)
     at = models.DateTimeField(default=timezone.now)
@@ -66,6 +85,10 @@ class Call(models.Model):
     session = models.CharField(max_length=256, blank=True)
     query = models.TextField(blank=True)
     route_id = models.CharField(max_length=64, blank=True)
+    # The skill that feedback says was right, which may be the one called.
+    expected_skill = models.ForeignKey(
+        Skill, null=True, on_delete=models.SET_NULL, related_name="+", db_index=False
+    )
     # Set for a workflow's step, a fallback, and a call that a Python skill made.
     parent = models.ForeignKey(
         "self", null=True, on_delete=models.SET_NULL, related_name="children", db_index=False
@@ -95,6 +118,10 @@ class Call(models.Model):
             models.Index(fields=["caller", "at"], name="call_by_caller"),
             models.Index(fields=["session", "at"], name="call_by_session"),
             models.Index(fields=["status", "at"], name="call_by_status"),
+            models.Index(fields=["route_id"], condition=~Q(route_id=""), name="call_by_route"),
+            models.Index(
+                fields=["expected_skill"], condition=Q(expected_skill__isnull=False), name="call_by_feedback"
+            ),
             models.Index(fields=["parent"], condition=Q(parent__isnull=False), name="call_by_parent"),
             models.Index(fields=["at"], condition=Q(counted=False), name="call_uncounted"),
         ]

@@ -1,6 +1,6 @@
 """The first half of a call: authorise, replay, choose a version, repair, validate, check limits, record."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from typing import Any
 
@@ -10,6 +10,7 @@ from django.utils import timezone
 from skills.access import policy
 from skills.access.generation import Snapshot, snapshot
 from skills.access.models import ApiKey, Principal
+from skills.calls import routes
 from skills.calls.models import Call, Source, Status, WorkingCopy
 from skills.core import jsontext, sealing
 from skills.core.errors import Invalid
@@ -66,6 +67,8 @@ def accept(actor: Principal, request: Request) -> Ticket:
     arguments = schemas.as_sent(request.arguments)
     try:
         version = _authorise(call, request, cached)
+        if route := routes.leading_to(call, request.query):
+            call.route_id, request = str(route.pk), replace(request, query=request.query or route.query)
         if request.idempotency_key:
             work.replay_key = jsontext.digest([actor.pk, request.idempotency_key])
             work.request_digest = jsontext.digest([version.skill_id, arguments])

@@ -38,6 +38,7 @@ class Server:
             **{name: value for name, value in os.environ.items() if not name.startswith(foreign)},
             "SKILLYARD_DATA_DIR": str(self.data_dir),
             "SKILLYARD_EGRESS_ALLOW": "127.0.0.1",
+            "SKILLYARD_EMBEDDING_MODEL": "none",
             **(env or {}),
         }
         self.process = None
@@ -152,7 +153,11 @@ class Server:
 
     def approve(self, *ids):
         """Take drafts through submission by the author and approval by the reviewer."""
-        ok(self.api("author").post("/versions/submit", json={"ids": ids}))
+        ok(
+            self.api("author").post(
+                "/versions/submit", json={"ids": ids, "comment": "Test skills look alike."}
+            )
+        )
         ok(self.api("reviewer").post("/versions/approve", json={"ids": ids}))
 
     def grant(self, skill, principal="agent"):

@@ -1,0 +1,1 @@
+"""Scoring skills for a request. Nothing here touches the database."""
