@@ -53,6 +53,7 @@ class CallFilters(Filters):
     session = filters.CharFilter("session", label=_("Session"), strip=False)
     caller = filters.CharFilter("caller__name", label=_("Caller"))
     error_code = filters.CharFilter("error_code", label=_("Error code"))
+    route_id = filters.CharFilter("route_id", label=_("Route"))
     source = filters.ChoiceFilter("source", label=_("Source"), choices=Source.choices)
     rollout = filters.NumberFilter(
         "rollout", label=_("Rollout"), min_value=0, max_value=2**62, decimal_places=0

@@ -11,8 +11,9 @@ from console.filters import CallFilters
 from console.web.pages import PAGE_SIZE, Request, page
 from skills.access import policy
 from skills.access.policy import Action
-from skills.calls import lookup
+from skills.calls import lookup, routes
 from skills.calls.models import Call, Payload
+from skills.registry.models import Skill
 
 # Counting a log of millions would take longer than showing it. Older calls are reached by filters.
 MAX_LISTED = 10_000
@@ -44,7 +45,16 @@ def detail(request: Request, pk: UUID) -> HttpResponse:
     readable = policy.may_read_payload(request.user, call)
     payload = Payload.objects.filter(call=call).first() if readable else None
     context = {"call": call, "readable": readable, "payload": payload, "tree": _tree(call)}
+    context["offered"] = _offered(call)
+    context["skill_names"] = Skill.objects.filter(archived_at=None).values_list("name", flat=True)
     return render(request, "calls/detail.html", context)
+
+
+def _offered(call: Call) -> list[Skill]:
+    route = routes.leading_to(call, "") if call.route_id else None
+    ids = route.skill_ids[:5] if route else []
+    by_id = Skill.objects.in_bulk(ids)
+    return [by_id[pk] for pk in ids if pk in by_id]
 
 
 def _tree(call: Call) -> list[dict[str, Any]]:

@@ -34,7 +34,7 @@ class LabelsForm(Form):
     )
 
 
-def _frame(request: Request, skill: Skill, tab: str) -> dict[str, Any]:
+def frame(request: Request, skill: Skill, tab: str) -> dict[str, Any]:
     return {
         "skill": skill,
         "tab": tab,
@@ -49,7 +49,7 @@ def overview(request: Request, alias: str) -> HttpResponse:
     assert skill.head is not None
     figures.refresh()
     context = {
-        **_frame(request, skill, "overview"),
+        **frame(request, skill, "overview"),
         **figures.overview(request, Rollup.Scope.SKILL, skill.pk, skill=skill.alias),
         **outline.of(skill.head),
         "breakers": breaker.tripped().filter(version__skill=skill),
@@ -69,7 +69,7 @@ def versions(request: Request, alias: str) -> HttpResponse:
     shown = paginate(request, lookup.versions_for(request.user).filter(skill=skill))
     tallies = reading.tallies(Rollup.Scope.VERSION, [version.pk for version in shown])
     context = {
-        **_frame(request, skill, "versions"),
+        **frame(request, skill, "versions"),
         "page": shown,
         "rows": [(version, tallies[version.pk]) for version in shown],
         "rollouts": rollouts.with_figures(rollouts.everything().filter(skill=skill)[:20]),
@@ -84,7 +84,7 @@ def access(request: Request, alias: str) -> HttpResponse:
     assert head is not None
     candidates = grants.everything().filter(Q(skill=skill) | Q(skill=None))
     context = {
-        **_frame(request, skill, "access"),
+        **frame(request, skill, "access"),
         "grants": policy.Reach(candidates).grants_for(skill.pk, head.domain, head.effect),
     }
     return render(request, "skills/access.html", context)
@@ -95,7 +95,7 @@ def history(request: Request, alias: str) -> HttpResponse:
     skill = lookup.get_skill(request.user, alias)
     entries = AuditEntry.objects.filter(policy.visible_history(request.user), skill_id=skill.pk)
     shown = paginate(request, entries)
-    context = {**_frame(request, skill, "history"), "page": shown, "entries": audit.with_changes(shown)}
+    context = {**frame(request, skill, "history"), "page": shown, "entries": audit.with_changes(shown)}
     return render(request, "skills/history.html", context)
 
 

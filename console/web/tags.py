@@ -17,6 +17,7 @@ from lucide.templatetags.lucide import lucide
 from console.web import assets, figures, words
 from skills.core import jsontext
 from skills.registry import secret_uses
+from skills.routing import status
 
 register = template.Library()
 register.simple_tag(figures.calls_url)
@@ -36,6 +37,11 @@ register.filter("action_name", words.action_name)
 @cache
 def icon(name: str) -> SafeString:
     return mark_safe(lucide(name, size=16, **{"class": "icon", "aria_hidden": "true"}))
+
+
+@register.simple_tag
+def router_notice() -> str:
+    return status.current().notice
 
 
 @register.filter

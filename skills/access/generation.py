@@ -41,7 +41,8 @@ class Snapshot:
         value: Any = self._values.get(key)
         # Misses are not kept, or made-up names and keys could fill the memory.
         if value is None and (value := load()) is not None:
-            self._values[key] = value
+            # Of two threads that loaded at once, both go on with the same value.
+            value = self._values.setdefault(key, value)
         return value
 
 

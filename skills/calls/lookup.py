@@ -13,7 +13,9 @@ from skills.core.errors import NotFound
 
 def calls_for(actor: Principal) -> QuerySet[Call]:
     # Prefetched, not joined: a join makes the planner sort the log before it takes one page.
-    return Call.objects.filter(policy.visible_calls(actor)).prefetch_related("skill", "version", "caller")
+    return Call.objects.filter(policy.visible_calls(actor)).prefetch_related(
+        "skill", "version", "caller", "expected_skill"
+    )
 
 
 def get_call(actor: Principal, call_id: UUID) -> Call:

@@ -1,13 +1,11 @@
 """Function declarations: a JSON array or JSON Lines, in bare, OpenAI, Anthropic, Gemini or MCP shape."""
 
-import json
-import re
 from collections.abc import Iterator
 from typing import Any
 
 from django.utils.translation import gettext as _
 
-from skills.core import jsontext
+from skills.importers import records
 from skills.importers.items import Item, Unreadable
 from skills.importers.loose_schemas import object_schema, standard_schema
 from skills.registry.definition import GUIDANCE
@@ -31,44 +29,11 @@ _PARAMETERS = (
 )
 _RESULT = ("result_schema", "output_schema", "outputSchema")
 _OWN_FIELDS = (*GUIDANCE, "domain", "effect", "executor", "policy")
-_LINE_END = re.compile(r"\r\n?|\n")
 
 
 def read(data: bytes) -> Iterator[Item | Unreadable]:
-    try:
-        text = data.decode(json.detect_encoding(data))
-    except UnicodeDecodeError:
-        yield Unreadable("", _("The file is not UTF-8 text. Save it as UTF-8."))
-        return
-    try:
-        document = jsontext.loads(text, lenient=True)
-    except ValueError as error:
-        yield from _read_lines(text, str(error))
-        return
-    for number, entry in enumerate(_entries(document), 1):
-        yield _item(entry, _("entry %(number)d") % {"number": number})
-
-
-def _read_lines(text: str, fault_as_document: str) -> Iterator[Item | Unreadable]:
-    # Not splitlines(), which also splits at the U+2028 that a JSON string may hold.
-    lines = [(number, line) for number, line in enumerate(_LINE_END.split(text), 1) if line.strip()]
-    # An indented document that is broken somewhere gets one message, not one for each of its lines.
-    if not _look_like_records([line.strip() for _number, line in lines[:3]]):
-        yield Unreadable("", fault_as_document if lines else _("The file is empty."))
-        return
-    for number, line in lines:
-        place = _("line %(number)d") % {"number": number}
-        try:
-            document = jsontext.loads(line, lenient=True, first_line=number)
-        except ValueError as error:
-            yield Unreadable(place, str(error))
-        else:
-            yield from (_item(entry, place) for entry in _entries(document))
-
-
-def _look_like_records(lines: list[str]) -> bool:
-    whole = any(line[0] + line[-1] in ("{}", "[]") for line in lines)
-    return whole and not lines[0].endswith(("[", "{", ","))
+    for record in records.read(data, _entries):
+        yield record if isinstance(record, Unreadable) else _item(*record)
 
 
 def _entries(document: Any) -> Iterator[Any]:
@@ -84,7 +49,7 @@ def _entries(document: Any) -> Iterator[Any]:
     yield document
 
 
-def _item(entry: Any, place: str) -> Item | Unreadable:
+def _item(place: str, entry: Any) -> Item | Unreadable:
     if not isinstance(entry, dict) or not isinstance(entry.get("name"), str):
         return Unreadable(place, _("A declaration must be an object with a name and a description."))
     fields = {name: entry[name] for name in _OWN_FIELDS if name in entry}

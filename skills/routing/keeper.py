@@ -7,7 +7,7 @@ import time
 from django.db import close_old_connections
 
 from skills.access.generation import snapshot
-from skills.routing import catalogue, learning, whatif
+from skills.routing import catalogue, learning, plausibility, whatif
 from skills.routing.meaning import embedder, vectors
 
 logger = logging.getLogger(__name__)
@@ -31,7 +31,8 @@ def _keep() -> None:
     while True:
         try:
             if time.monotonic() >= next_load:
-                embedder.load()
+                if (model := embedder.load()) and model.is_calibrated:
+                    plausibility.common_part(model)
                 vectors.forget_spent()
                 next_load = time.monotonic() + _RETRY_MODEL_SECONDS
             # Only once changes have paused, or an import would build the index for each of its skills.

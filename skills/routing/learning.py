@@ -1,4 +1,4 @@
-"""What the router is taught. Only someone's word teaches it: traffic alone would teach it its own mistakes."""
+"""What the router is taught, always on someone's word. Traffic alone would teach it its own mistakes."""
 
 import secrets
 from collections import Counter
@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from skills.access import policy
@@ -71,8 +72,11 @@ def give_feedback(actor: Principal, call: Call, expected: Skill) -> Example | No
 def teach(actor: Principal, skill: Skill, texts: Sequence[str]) -> list[Example]:
     """Add requests that belong to a skill."""
     _require_teacher(actor, skill)
-    if not texts or not all(text.strip() and len(text) <= MAX_REQUEST for text in texts):
-        raise Invalid.at("text", _("Give a request of up to %(limit)d characters.") % {"limit": MAX_REQUEST})
+    if not 0 < len(texts) <= MOST_PER_SKILL or not all(
+        text.strip() and len(text) <= MAX_REQUEST for text in texts
+    ):
+        limits = {"most": MOST_PER_SKILL, "length": MAX_REQUEST}
+        raise Invalid.at("texts", _("Give 1 to %(most)d requests of up to %(length)d characters.") % limits)
     with _teaching():
         audit.record(actor, "example.add", skill, after={"count": len(texts)}, skill_id=skill.pk)
         return list(filter(None, (_learn(actor, skill, text, None) for text in texts)))
@@ -91,6 +95,14 @@ def remove(actor: Principal, example: Example) -> None:
     with _teaching():
         Example.objects.filter(skill=example.skill, digest=example.digest).update(removed=True, text="")
         audit.record(actor, "example.remove", example.skill, skill_id=example.skill_id)
+
+
+def examples_of(skill: Skill) -> QuerySet[Example]:
+    return skill.learned.filter(removed=False).select_related("taught_by", "called")
+
+
+def may_read(actor: Principal, example: Example) -> bool:
+    return policy.may_read_request(actor, caller_id=example.taught_by_id, skill=example.called)
 
 
 def get_example(actor: Principal, pk: int) -> Example:

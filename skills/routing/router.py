@@ -78,7 +78,7 @@ def route(
         session=session,
         query=jsontext.storable(Redactor().text(query), MAX_REQUEST),
         domain=jsontext.storable(domain, 128),
-        matched=any(plausibility.is_match(request, hit) for hit in hits[:3]),
+        matched=allowed is not None and plausibility.is_match(index, request, hits, len(allowed)),
         skill_ids=[hit.document.skill_id for hit in hits[:_RECORDED]],
     )
     with writing():

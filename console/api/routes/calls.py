@@ -30,6 +30,7 @@ class CallSerializer(Row):
     status = serializers.CharField(source="public_status")
     rollout = serializers.IntegerField(source="rollout_id", allow_null=True)
     parent = serializers.UUIDField(source="parent_id", allow_null=True)  # type: ignore[assignment]
+    expected_skill = name_of("expected_skill.name")
     payload_hidden = serializers.SerializerMethodField(
         help_text=f"If true, these are null: {', '.join(_PRIVATE)}."
     )
@@ -38,7 +39,7 @@ class CallSerializer(Row):
         model = Call
         fields: tuple[str, ...] = (
             *("call_id", "at", "skill", "version", "status", "caller", "source", "session", "route_id"),
-            *("parent", "step", "fallback_status"),
+            *("parent", "step", "fallback_status", "expected_skill"),
             *("rollout", "latency_ms", "attempts", "error_code", "error_class", "recoverable"),
             *("payload_hidden", "query", "message", "errors", "repairs"),
         )

@@ -22,6 +22,7 @@ _MOST_MISSING = 0.1
 @dataclass(frozen=True)
 class Hit:
     document: Document
+    row: int
     score: float
     # The parts of the score, before any discount for covered terms.
     meaning: float
@@ -101,7 +102,13 @@ class Index:
     def _hit(self, row: int, score: float, parts: np.ndarray) -> Hit:
         meaning, learned, terms, cosine = parts.tolist()
         return Hit(
-            self.documents[row], float(score), meaning, learned, terms, None if np.isnan(cosine) else cosine
+            self.documents[row],
+            int(row),
+            float(score),
+            meaning,
+            learned,
+            terms,
+            None if np.isnan(cosine) else cosine,
         )
 
 

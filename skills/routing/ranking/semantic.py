@@ -45,6 +45,14 @@ class Semantic:
         self.trust[self._taught] = total / (total + _HALF_TRUST)
         self._usual_lead = ((self._centroids - self.descriptions[self._taught]) @ self._centre).mean()
 
+    def vectors_of(self, row: int) -> np.ndarray:
+        """A skill's description, and its lessons."""
+        place = int(np.searchsorted(self._taught, row))
+        if not self.trust[row]:
+            return self.descriptions[[row]]
+        end = self._starts[place + 1] if place + 1 < len(self._starts) else None
+        return np.vstack([self.descriptions[row], self._lessons[self._starts[place] : end]])
+
     def scores(self, requests: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Per request and skill: the description's score, what lessons add to it, and the best cosine."""
         cosines = requests @ self.descriptions.T
