@@ -41,6 +41,14 @@ def redis_url() -> str:
     return url
 
 
+def chat_url() -> str:
+    with suppress(ValueError):
+        url = urlsplit(given := text("CHAT_URL"))
+        if not given or (url.scheme in ("http", "https") and url.hostname and url.port != 0):
+            return given
+    raise SetupError("SKILLYARD_CHAT_URL must look like https://models.example.com/v1.")
+
+
 def egress_allow() -> AllowList:
     try:
         return AllowList.parse(text("EGRESS_ALLOW").split(","))

@@ -1,3 +1,14 @@
-from django.urls import URLPattern
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from console.web.pages import Request, page
+from skills.access.policy import Action
+
+
+@page(Action.READ)
+def bench(request: Request) -> HttpResponse:
+    return render(request, "base.html")
+
+
+urlpatterns = [path("playground", bench, name="playground")]

@@ -133,6 +133,37 @@ def reach(actor: Principal, cached: Snapshot | None = None) -> Reach:
     return (cached or snapshot()).get(key, lambda: Reach(Grant.objects.filter(held_by(actor))))
 
 
+def may_try(actor: Principal, skill: "Skill") -> bool:
+    """Run any version of the skill, live or not."""
+    return may_edit(actor, skill) or may(actor, Action.REVIEW)
+
+
+def require_trial(
+    actor: Principal, version: "Version", *, twin: "Version | None", self_approval: bool
+) -> bool:
+    """True if the trial gets secrets, network, files and the skill's real stores.
+
+    `twin` is the skill's approved version with the same executor, and of several the strongest.
+    """
+    if not may_try(actor, version.skill):
+        raise Forbidden(_("Only the skill's authors and reviewers may try out its versions."))
+    if twin and twin.effect != Effect.READ and not reach(actor).covers(twin):
+        reason = _(
+            "This does what the approved version %(label)s does, which changes data, so it needs a grant."
+        )
+        raise Forbidden(reason % {"label": twin.label})
+    if twin or may_decide(actor, version, self_approval=self_approval):
+        return True
+    if version.executor["type"] == "http":
+        raise Forbidden(
+            _(
+                "No approved version sends this request, and it could carry secrets anywhere. "
+                "Until it is approved, only a reviewer who may approve it can run it."
+            )
+        )
+    return False
+
+
 def visible_skills(actor: Principal) -> Q:
     """Staff see the whole catalogue. An agent sees what it could call now."""
     if may(actor, Action.READ):

@@ -11,8 +11,9 @@ from skills.core import sealing
 NOT_AVAILABLE = "NOT_AVAILABLE"
 WITH_RESULT = (Status.SUCCESS, Status.NO_DATA, Status.PARTIAL)
 _REFUSAL_STATUS = {
+    "TRIAL_REFUSED": 403,
     NOT_AVAILABLE: 404,
-    **dict.fromkeys(("EXTERNAL_SKILL", "IDEMPOTENCY_CONFLICT", "TOO_DEEP", "CYCLE"), 409),
+    **dict.fromkeys(("EXTERNAL_SKILL", "IDEMPOTENCY_CONFLICT", "TOO_DEEP", "CYCLE", "DRAFT_CHANGED"), 409),
     **dict.fromkeys(("RATE_LIMITED", "CONCURRENCY_LIMITED"), 429),
     **dict.fromkeys(("CIRCUIT_OPEN", "EXPIRED"), 503),
 }

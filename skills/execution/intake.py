@@ -16,7 +16,7 @@ from skills.core import jsontext, sealing
 from skills.core.errors import Invalid
 from skills.core.redaction import Redactor
 from skills.core.turns import writing
-from skills.execution import breaker, limits, records, schemas
+from skills.execution import breaker, limits, records, schemas, trials
 from skills.execution.answers import Answer, answer, stored
 from skills.executors.base import MAX_DEPTH, Failure
 from skills.registry.models import Version
@@ -41,6 +41,9 @@ class Request:
     redactor: Redactor | None = None
     step: str = ""
     version_id: int = 0
+    # The version to try out, live or not, and the digest that it had when the runner last saw it.
+    trial: int = 0
+    trial_digest: str = ""
 
 
 @dataclass(frozen=True)
@@ -57,7 +60,7 @@ def accept(actor: Principal, request: Request) -> Ticket:
     call = Call(
         skill_name=jsontext.storable(request.skill, 128),
         caller=actor,
-        source=request.source,
+        source=Source.PLAYGROUND if request.trial else request.source,
         session=request.session,
         route_id=request.route_id,
         parent=request.ancestors[-1] if request.ancestors else None,
@@ -66,10 +69,12 @@ def accept(actor: Principal, request: Request) -> Ticket:
     work = WorkingCopy(call=call, due=timezone.now() + REPUBLISH_AFTER)
     arguments = schemas.as_sent(request.arguments)
     try:
-        version = _authorise(call, request, cached)
+        version = (_authorise_trial if request.trial else _authorise)(call, request, cached)
         if route := routes.leading_to(call, request.query):
             call.route_id, request = str(route.pk), replace(request, query=request.query or route.query)
-        if request.idempotency_key:
+        if request.trial:
+            work.request_digest = trials.mark(version)
+        elif request.idempotency_key:
             work.replay_key = jsontext.digest([actor.pk, request.idempotency_key])
             work.request_digest = jsontext.digest([version.skill_id, arguments])
             if replayed := _replay(work):
@@ -120,6 +125,17 @@ def _authorise(call: Call, request: Request, cached: Snapshot) -> Version:
         version, call.rollout = offer.choose(call.caller, reach, request.session)
     call.skill_name, call.version, call.repairs = offer.skill.name, version, repairs
     return version
+
+
+def _authorise_trial(call: Call, request: Request, cached: Snapshot) -> Version:
+    version = trials.find(request.trial, cached) if policy.may(call.caller, policy.Action.READ) else None
+    if version is None or request.skill not in (version.skill.name, version.skill.alias):
+        raise records.not_available(call.skill_name, "unknown")
+    call.skill, call.skill_name, call.version = version.skill, version.skill.name, version
+    if request.trial_digest not in ("", version.digest):
+        raise trials.changed()
+    call.version = trials.admit(call.caller, version, cached).version
+    return call.version
 
 
 def _check_runnable(version: Version, ancestors: tuple[Call, ...]) -> None:

@@ -18,6 +18,7 @@ from skills.core.redaction import Redactor
 from skills.core.turns import release_connection, writing
 from skills.execution import attempts, breaker, intake, records, schemas
 from skills.execution.answers import WITH_RESULT, Answer, answer
+from skills.execution.trials import Trial
 from skills.executors.base import Failure, Job, Notes
 
 # Time to record the outcome after the deadline, before the sweep takes the worker for dead.
@@ -28,7 +29,12 @@ Stage = WorkingCopy.Stage
 
 class Run:
     def __init__(
-        self, work: WorkingCopy, caller: Principal, outer: "Run | None" = None, limit: float = math.inf
+        self,
+        work: WorkingCopy,
+        caller: Principal,
+        outer: "Run | None" = None,
+        limit: float = math.inf,
+        trial: Trial | None = None,
     ) -> None:
         """`limit` is when the calls above this one run out of time."""
         assert work.call.version is not None
@@ -42,6 +48,9 @@ class Run:
         self.ending = records.Ending(
             self.redactor.value(self.arguments, schemas.of_arguments(self.version).shape)
         )
+        self.trial = trial
+        if trial and trial.confined:
+            self.ending.extras["confined"] = True
         self.notes = Notes()
         # Whether a write has gone out through a skill that this one called.
         self.wrote_below = False
@@ -91,6 +100,8 @@ class Run:
             invoke=partial(self._invoke, deadline),
             redactor=self.redactor,
             notes=self.notes,
+            secrets_of=self.trial.secrets_of if self.trial else (),
+            confined=bool(self.trial and self.trial.confined),
         )
         release_connection()
         try:

@@ -11,8 +11,9 @@ from skills.access.models import Effect
 from skills.calls import lookup
 from skills.calls.models import Status, WorkingCopy
 from skills.core import sealing
-from skills.execution import records, schemas
+from skills.execution import records, schemas, trials
 from skills.execution.intake import REPUBLISH_AFTER
+from skills.executors import scratch
 from skills.executors.base import Failure
 
 MAX_QUEUE_TIME = timedelta(hours=1)
@@ -32,6 +33,7 @@ def sweep(enqueue: Callable[[str], None], announce: Callable[[str], None]) -> No
             message = "The worker stopped during the call. Check whether it took effect before repeating it."
             records.mark(call, Status.FAILED, Failure("OUTCOME_UNKNOWN", message, recoverable=False))
             call.attempts = work.claim
+            scratch.erase(str(call.pk))
         # A call inside another is never in the queue: its parent's worker died before it could start.
         elif work.stage == Stage.QUEUED and now - call.at > (
             MAX_INNER_WAIT if call.parent_id else MAX_QUEUE_TIME
@@ -50,7 +52,8 @@ def sweep(enqueue: Callable[[str], None], announce: Callable[[str], None]) -> No
 
 def _repeatable(work: WorkingCopy) -> bool:
     call, version = work.call, work.call.version
-    if version is None or call.parent_id or work.claim >= MAX_CLAIMS:
+    # A draft's word that it is safe to repeat has not been reviewed.
+    if version is None or call.parent_id or trials.is_trial(work) or work.claim >= MAX_CLAIMS:
         return False
     if version.rules.idempotent:
         return True
@@ -67,6 +70,9 @@ def _arguments(work: WorkingCopy) -> Any:
     except InvalidToken:
         return None
     version = work.call.version
+    # A draft that has changed no longer says which arguments to mask.
+    if trials.is_trial(work) and (version is None or trials.mark(version) != work.request_digest):
+        return None
     return schemas.redactor_for(version, arguments).value(arguments, schemas.of_arguments(version).shape)
 
 

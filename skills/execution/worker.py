@@ -1,10 +1,12 @@
 """A worker's way into a call: find it, check access again, and run it."""
 
 from skills.access import policy, principals
-from skills.access.generation import snapshot
+from skills.access.generation import Snapshot, snapshot
+from skills.access.models import Principal
 from skills.calls.models import Status, WorkingCopy
-from skills.execution import records
+from skills.execution import records, trials
 from skills.execution.running import Run
+from skills.executors.base import Failure
 from skills.rollout import serving
 
 
@@ -17,8 +19,10 @@ def run(call_id: str) -> bool:
         return False
     work, cached = found[0], snapshot()
     call = work.call
-    version = call.version = serving.version(call.version_id or 0, cached)
     caller = principals.current(call.caller_id, cached)
+    if trials.is_trial(work):
+        return _try(work, caller, cached)
+    version = call.version = serving.version(call.version_id or 0, cached)
     running = Run(work, caller)
 
     # The call may have waited in the queue while its grant was removed or its skill disabled.
@@ -30,3 +34,18 @@ def run(call_id: str) -> bool:
         running.ending.detail = refusal.detail
         return bool(records.finish(work, running.ending))
     return bool(running.perform())
+
+
+def _try(work: WorkingCopy, caller: Principal, cached: Snapshot) -> bool:
+    call = work.call
+    version = call.version = trials.find(call.version_id, cached)
+    try:
+        if version is None or trials.mark(version) != work.request_digest:
+            raise trials.changed()
+        trial = trials.admit(caller, version, cached)
+    except Failure as refusal:
+        records.mark(call, Status.REFUSED, refusal)
+        # Without the arguments: only the definition that they were sent to says which of them to mask.
+        return bool(records.finish(work, records.Ending(None, detail=refusal.detail)))
+    call.version = trial.version
+    return bool(Run(work, caller, trial=trial).perform())

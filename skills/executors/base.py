@@ -45,6 +45,10 @@ class Job:
     # Tell it of each secret value that is used, and the value is masked wherever it turns up.
     redactor: Redactor
     notes: Notes = field(default_factory=Notes)
+    # For a trial: the approved versions whose secrets it may use.
+    secrets_of: tuple[int, ...] = ()
+    # For a trial of unapproved code: no secrets, network, files or real stores.
+    confined: bool = False
 
     @property
     def seconds_left(self) -> float:

@@ -1,9 +1,11 @@
 """Skills that are uploaded code: one sandboxed child for each call, and the requests of its `context`."""
 
+from contextlib import suppress
 from typing import Any
 
 from skills.access import options
 from skills.core.turns import release_connection
+from skills.executors import scratch
 from skills.executors.base import Failure, Job
 from skills.executors.sandbox import answers, levels
 from skills.executors.sandbox.child import MAX_MESSAGE_BYTES, MAX_OUTPUT_BYTES, Child, Ended, TooLarge
@@ -17,14 +19,16 @@ _STORE_METHODS = ("get", "set", "delete", "increment", "page")
 
 def run(job: Job) -> Any:
     spec = job.version.executor
-    terms = Terms(_level(), spec.get("require_network", False), spec.get("read_paths", ()))
+    allowed = {} if job.confined else spec
+    terms = Terms(_level(job), allowed.get("require_network", False), allowed.get("read_paths", ()))
     call = {
         "entry": spec["entry"],
         "arguments": job.arguments,
         "call_id": str(job.call_id),
         "caller": job.caller.name,
         "session": job.session,
-        "secrets": {name: _secret(job, name) for name in spec.get("secrets", ())},
+        "secrets": {name: _secret(job, name) for name in allowed.get("secrets", ())},
+        "withheld": spec.get("secrets", []) if job.confined else [],
     }
     files = contents.load(spec["package"])
     release_connection()
@@ -48,10 +52,15 @@ def run(job: Job) -> Any:
         raise Failure("SANDBOX_UNAVAILABLE", message, sent=False, detail=repr(error)) from None
     finally:
         job.notes.log.extend(_log(job, child.output))
+        if job.confined:
+            scratch.erase(job.call_id)
 
 
-def _level() -> Level:
-    if (level := levels.active()) is Level.NONE and not options.current().allow_unsandboxed_code:
+def _level(job: Job) -> Level:
+    if (level := levels.active()) is Level.NONE and job.confined:
+        message = "This host has no sandbox, so only someone who may approve this code can run it."
+        raise Failure("SANDBOX_UNAVAILABLE", message, recoverable=False, sent=False)
+    if level is Level.NONE and not options.current().allow_unsandboxed_code:
         message = "This host has no sandbox. An admin can install bubblewrap, or allow code without one."
         raise Failure("SANDBOX_UNAVAILABLE", message, recoverable=False, sent=False)
     return level
@@ -59,11 +68,18 @@ def _level() -> Level:
 
 def _secret(job: Job, name: str) -> str:
     try:
-        value = secrets.for_version(name, job.version.pk)
+        value = _bound(name, job)
     except secrets.Withheld as withheld:
         raise Failure("SECRET_UNAVAILABLE", str(withheld), recoverable=False, sent=False) from None
     job.redactor.add(value)
     return value
+
+
+def _bound(name: str, job: Job) -> str:
+    for version_id in job.secrets_of:
+        with suppress(secrets.Withheld):
+            return secrets.for_version(name, version_id)
+    return secrets.for_version(name, job.version.pk)
 
 
 def _converse(job: Job, child: Child) -> Any:
@@ -98,11 +114,11 @@ def _serve(job: Job, request: dict[str, Any]) -> Any:
 
 
 def _namespace(job: Job, name: Any) -> Namespace:
-    if name is None:
-        return Namespace.of_skill(job.version.skill_id)
-    if name not in job.version.executor.get("shared_stores", ()):
+    if name is not None and name not in job.version.executor.get("shared_stores", ()):
         raise ValueError(f"The store {name} is not declared under shared_stores in skill.yaml.")
-    return Namespace.shared(name)
+    if job.confined:
+        return scratch.namespace(job.call_id, name)
+    return Namespace.of_skill(job.version.skill_id) if name is None else Namespace.shared(name)
 
 
 def _log(job: Job, output: bytearray) -> list[str]:

@@ -72,7 +72,13 @@ class Store:
 
 
 class Secrets(dict[str, str]):
+    def __init__(self, values: dict[str, str], withheld: list[str]) -> None:
+        super().__init__(values)
+        self._withheld = withheld
+
     def __missing__(self, name: str) -> str:
+        if name in self._withheld:
+            raise LookupError(f"The secret {name} is withheld, because this code is not approved yet.")
         raise LookupError(f"The secret {name} is not declared under secrets in skill.yaml.")
 
 
@@ -82,7 +88,7 @@ class Context:
         self.call_id: str = call["call_id"]
         self.caller: str = call["caller"]
         self.session: str = call["session"]
-        self.secrets = Secrets(call["secrets"])
+        self.secrets = Secrets(call["secrets"], call["withheld"])
         self.log = Log()
         self.store = Store(channel, None)
 
