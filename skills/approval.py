@@ -10,6 +10,7 @@ from skills.access import options, policy
 from skills.access.generation import governed_change
 from skills.access.models import Principal
 from skills.audit import log as audit
+from skills.checks import gate, results
 from skills.core.errors import Conflict, Invalid, NotFound
 from skills.registry import lookup, upkeep, workflows
 from skills.registry.models import Version
@@ -19,19 +20,35 @@ State = Version.State
 
 
 def submit(actor: Principal, ids: Sequence[int], comment: str = "") -> list[Version]:
+    """`comment` is also the reason for an overlap."""
     policy.require(actor, policy.Action.WRITE)
+    checked = _submittable(actor, ids)
+    # Before the transaction, since the checks may wait for embeddings.
+    planned = gate.before_submit(checked, comment)
     with governed_change():
-        versions = _load(actor, ids)
-        for version in versions:
-            policy.require_edit(actor, version.skill)
+        versions = _submittable(actor, ids)
+        if [version.digest for version in versions] != [version.digest for version in checked]:
+            raise Conflict(_("A draft was edited while it was being checked. Nothing was changed."))
         stamp = {"submitted_by_id": actor.pk, "submitted_at": timezone.now(), "submit_comment": comment}
-        return _move(actor, versions, "submit", State.DRAFT, State.PENDING, comment, stamp)
+        versions = _move(actor, versions, "submit", State.DRAFT, State.PENDING, comment, stamp)
+        results.keep(versions, planned)
+    results.start(actor, planned)
+    return versions
+
+
+def _submittable(actor: Principal, ids: Sequence[int]) -> list[Version]:
+    versions = _load(actor, ids)
+    for version in versions:
+        policy.require_edit(actor, version.skill)
+    _require_state(versions, State.DRAFT, State.PENDING)
+    return versions
 
 
 def approve(actor: Principal, ids: Sequence[int], comment: str = "") -> list[Version]:
     """A skill's first approved version goes live. Later ones wait for an operator."""
     with governed_change():
         versions = _decide(actor, ids, "approve", State.APPROVED, comment)
+        gate.before_approval(versions)
         upkeep.make_first_live(actor, versions)
         workflows.pin(actor, versions)
         return versions
@@ -68,6 +85,17 @@ def _load(actor: Principal, ids: Sequence[int]) -> list[Version]:
     return versions
 
 
+def _require_state(versions: list[Version], old: State, new: State) -> None:
+    for version in versions:
+        if version.state != old:
+            names = {"version": version, "state": State(version.state).label, "needed": old.label}
+            raise Conflict(
+                _("%(version)s is in the state “%(state)s”, not “%(needed)s”. Nothing was changed.") % names
+            )
+        if version.skill.archived_at and new != State.REJECTED:
+            raise Conflict(_("%(skill)s is archived. Restore it first.") % {"skill": version.skill})
+
+
 def _move(
     actor: Principal,
     versions: list[Version],
@@ -77,14 +105,7 @@ def _move(
     comment: str,
     stamp: dict[str, Any],
 ) -> list[Version]:
-    for version in versions:
-        if version.state != old:
-            names = {"version": version, "state": State(version.state).label, "needed": old.label}
-            raise Conflict(
-                _("%(version)s is in the state “%(state)s”, not “%(needed)s”. Nothing was changed.") % names
-            )
-        if version.skill.archived_at and new != State.REJECTED:
-            raise Conflict(_("%(skill)s is archived. Restore it first.") % {"skill": version.skill})
+    _require_state(versions, old, new)
     ids = [version.pk for version in versions]
     if Version.objects.filter(pk__in=ids, state=old).update(state=new, **stamp) != len(ids):
         raise Conflict(_("Someone else was faster. Nothing was changed."))

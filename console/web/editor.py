@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from console.web import catalogue
 from console.web.definition_form import DefinitionForm, DraftForm, RegistrationForm, initial
 from console.web.pages import Request, done, page
+from console.web.queues import SubmitForm
 from skills import approval
 from skills.access import policy
 from skills.access.policy import Action
@@ -65,13 +66,23 @@ def edit(request: Request, pk: int) -> HttpResponse:
 
 
 def _saved(request: Request, version: Version) -> HttpResponse:
-    message = _("Draft saved.")
-    if "submit" in request.POST:
-        approval.submit(request.user, [version.pk])
-        message = _("Submitted for approval.")
-    return done(request, message, reverse("version", args=[version.pk]))
+    to = reverse("version", args=[version.pk])
+    if "submit" not in request.POST:
+        return done(request, _("Draft saved."), to)
+    note = SubmitForm(request.POST)
+    if note.is_valid():
+        with note.showing_refusals():
+            approval.submit(request.user, [version.pk], note.cleaned_data["comment"])
+            return done(request, _("Submitted for approval."), to)
+    # The draft exists now, so the next save must edit it and not make another.
+    form = DraftForm(initial=initial(version.definition) | {"revision": version.revision})
+    saved_at = reverse("version-edit", args=[version.pk])
+    return _show(request, form, note, skill=version.skill, draft=version, saved_at=saved_at)
 
 
-def _show(request: Request, form: DefinitionForm, **context: Any) -> HttpResponse:
-    context |= {"form": form, "domains": catalogue.domains()}
-    return render(request, "versions/editor.html", context, status=form.status)
+def _show(
+    request: Request, form: DefinitionForm, note: SubmitForm | None = None, **context: Any
+) -> HttpResponse:
+    note = note or SubmitForm(initial={"comment": request.POST.get("comment", "")})
+    context |= {"form": form, "note": note, "domains": catalogue.domains()}
+    return render(request, "versions/editor.html", context, status=max(form.status, note.status))

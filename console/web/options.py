@@ -17,6 +17,7 @@ from console.web.packages import sandbox_level
 from console.web.pages import Request, done, page
 from skills.access import options
 from skills.access.policy import Action
+from skills.checks import gate
 
 
 class OptionsForm(Form):
@@ -31,6 +32,12 @@ class OptionsForm(Form):
             "Matters only on a host that has none (allow_unsandboxed_code). There, approved code can read "
             "the database and every secret. The change is audited."
         ),
+        required=False,
+    )
+    blocking_checks = forms.MultipleChoiceField(
+        label=gettext_lazy("Checks that block a version instead of warning"),
+        choices=list(gate.CHECKS.items()),
+        widget=forms.CheckboxSelectMultiple,
         required=False,
     )
 

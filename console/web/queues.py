@@ -1,6 +1,7 @@
 """The two queues that are cleared in bulk: drafts to submit, and pending versions to decide."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from django import forms
@@ -16,6 +17,7 @@ from skills import approval
 from skills.access import options, policy
 from skills.access.models import Principal
 from skills.access.policy import Action
+from skills.checks import gate, lint
 from skills.core.errors import Invalid, NotFound
 from skills.registry import compare, lookup
 from skills.registry.models import Version
@@ -25,6 +27,19 @@ State = Version.State
 
 class CommentForm(Form):
     comment = Text(gettext_lazy("Comment"), max_length=MAX_COMMENT)
+
+    @contextmanager
+    def showing_refusals(self) -> Iterator[None]:
+        with super().showing_refusals():
+            try:
+                yield
+            except gate.Blocked as blocked:
+                for problem in blocked.problems:
+                    self.add_error(None, problem["reason"])
+
+
+class SubmitForm(CommentForm):
+    comment = Text(gettext_lazy("Note for the reviewer"), max_length=MAX_COMMENT)
 
 
 class BulkForm(CommentForm):
@@ -110,7 +125,10 @@ def _queue(
         "tab": tab,
         "form": form,
         "page": shown,
-        "rows": [(version, _against_live(version)) for version in shown],
+        "rows": [
+            (version, _against_live(version), lint.remarks(version.skill.name, version.definition))
+            for version in shown
+        ],
         "mine": set(mine),
         "everything": " ".join(map(str, mine)),
         "chosen": request.POST.getlist("ids"),

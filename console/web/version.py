@@ -5,7 +5,7 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from console.web import outline, queues
+from console.web import checks, outline, queues
 from console.web.forms import reason
 from console.web.pages import Request, done, found, page
 from console.web.words import version_name
@@ -20,22 +20,26 @@ from skills.rollout import releases
 
 @page(Action.READ, post=Action.REVIEW)
 def detail(request: Request, pk: int) -> HttpResponse:
-    actor = request.user
-    version = lookup.get_version(actor, pk)
-    skill = version.skill
+    version = lookup.get_version(request.user, pk)
     form = queues.CommentForm.of(request)
     if form.is_valid():
         with form.showing_refusals():
             return done(request, queues.decide(request, [pk], form.cleaned_data["comment"]), request.path)
+    return _show(request, version, form)
+
+
+def _show(request: Request, version: Version, form: queues.CommentForm) -> HttpResponse:
+    actor, skill = request.user, version.skill
     other = _compared_with(request, version)
     self_approval = options.current().allow_self_approval
     context = {
         **outline.of(version),
+        **checks.of_version(request, version),
         "skill": skill,
         "form": form,
         "other": other,
         "changes": compare.compare(other.definition, version.definition) if other else [],
-        "siblings": skill.versions.exclude(pk=pk).only("label", "state", "skill")[:200],
+        "siblings": skill.versions.exclude(pk=version.pk).only("label", "state", "skill")[:200],
         "may_edit": policy.may_edit(actor, skill) and not skill.archived_at,
         "may_decide": policy.may_decide(actor, version, self_approval=self_approval, approving=False),
         "reject_only": not policy.may_decide(actor, version, self_approval=self_approval),
@@ -56,8 +60,14 @@ def _compared_with(request: Request, version: Version) -> Version | None:
 
 @page(post=Action.WRITE)
 def submit(request: Request, pk: int) -> HttpResponse:
-    approval.submit(request.user, [pk], queues.CommentForm(request.POST).required_data()["comment"])
-    return done(request, _("Submitted for approval."), reverse("version", args=[pk]))
+    version = lookup.get_version(request.user, pk)
+    policy.require_edit(request.user, version.skill)
+    form = queues.SubmitForm(request.POST)
+    if form.is_valid():
+        with form.showing_refusals():
+            approval.submit(request.user, [pk], form.cleaned_data["comment"])
+            return done(request, _("Submitted for approval."), reverse("version", args=[pk]))
+    return _show(request, version, form)
 
 
 @page(post=Action.WRITE)

@@ -1,6 +1,6 @@
 """The settings that an admin changes while the service runs."""
 
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any
 
 from skills.access import policy
@@ -13,11 +13,13 @@ from skills.audit import log as audit
 class Options:
     allow_self_approval: bool = False
     allow_unsandboxed_code: bool = False
+    # The checks that refuse a version instead of warning.
+    blocking_checks: list[str] = field(default_factory=list)
 
 
 def current() -> Options:
     def load() -> Options:
-        stored = Setting.objects.filter(name__in=[field.name for field in fields(Options)])
+        stored = Setting.objects.filter(name__in=[option.name for option in fields(Options)])
         return Options(**{setting.name: setting.value for setting in stored})
 
     return snapshot().get("options", load)
@@ -25,6 +27,8 @@ def current() -> Options:
 
 def change(actor: Principal, **values: Any) -> Options:
     policy.require(actor, policy.Action.ADMINISTER)
+    if "blocking_checks" in values:
+        values["blocking_checks"] = sorted(set(values["blocking_checks"]))
     with governed_change():
         before = current()
         after = replace(before, **values)

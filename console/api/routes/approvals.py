@@ -38,7 +38,7 @@ class Submit(Step):
 
     @extend_schema(request=BatchSerializer, responses=MovedSerializer)
     def post(self, request: Request) -> Response:
-        """Submit drafts for review: all or none."""
+        """Submit drafts for review: all or none. An overlap needs its reason in `comment`."""
         return self.take(approval.submit)
 
 

@@ -12,6 +12,7 @@ from console.filters import AuditFilters
 from skills.access import options, policy
 from skills.access.policy import Action
 from skills.audit.models import AuditEntry
+from skills.checks import gate
 from skills.executors.sandbox import levels
 from skills.registry import lookup
 
@@ -19,6 +20,11 @@ from skills.registry import lookup
 class SettingsSerializer(ClosedInput):
     allow_self_approval = Flag(required=False, help_text="For an install with one person.")
     allow_unsandboxed_code = Flag(required=False, help_text="Run Python skills where `sandbox` is none.")
+    blocking_checks = serializers.ListField(
+        child=serializers.ChoiceField(list(gate.CHECKS)),
+        required=False,
+        help_text="The checks that refuse a version instead of warning.",
+    )
     sandbox = serializers.SerializerMethodField(help_text="bubblewrap, landlock or none.")
 
     def get_sandbox(self, _options: options.Options) -> str:

@@ -13,9 +13,11 @@ from rest_framework.response import Response
 
 from console.api.inputs import Id, Input, Label, Text
 from console.api.outputs import Row, name_of, texts
+from console.api.routes.check_shapes import CaseResultSerializer, ReportSerializer
 from console.api.view import View
 from console.filters import Filters
 from skills.access.policy import Action
+from skills.checks import report, results
 from skills.core import jsontext
 from skills.registry import compare, definition, drafts, lookup
 from skills.registry.models import Version
@@ -45,6 +47,20 @@ class VersionSerializer(Row):
             *("submitted_by", "submitted_at", "submit_comment"),
             *("reviewed_by", "reviewed_at", "review_comment"),
         )
+
+
+class CheckedVersionSerializer(VersionSerializer):
+    cases = CaseResultSerializer(many=True, source="kept_results")
+
+    class Meta:
+        model = Version
+        fields = (*VersionSerializer.Meta.fields, "cases")
+
+    def get_fields(self) -> dict[str, serializers.Field]:
+        checks = ReportSerializer().get_fields()
+        for name, field in checks.items():
+            field.source = f"report.{name}"
+        return super().get_fields() | checks
 
 
 class DefinitionInput(Input):
@@ -125,10 +141,13 @@ class SkillVersions(View):
 class OneVersion(View):
     needs = {"GET": Action.READ, "PATCH": Action.WRITE, "DELETE": Action.WRITE}
 
-    @extend_schema(responses=VersionSerializer)
+    @extend_schema(responses=CheckedVersionSerializer)
     def get(self, request: Request, pk: int) -> Response:
-        """A version with its whole definition."""
-        return self.one(VersionSerializer, lookup.get_version(self.actor, pk))
+        """A version with its whole definition and its checks. It may wait for embeddings."""
+        version = lookup.get_version(self.actor, pk)
+        found = report.of_version(self.actor, version, wait=True)
+        vars(version).update(report=found, kept_results=results.of(version))
+        return self.one(CheckedVersionSerializer, version, skill=version.skill)
 
     @extend_schema(request=DraftEditSerializer, responses=VersionSerializer)
     def patch(self, request: Request, pk: int) -> Response:
