@@ -37,9 +37,7 @@ def evaluate(name, *options, **env):
 def recall():
     for name in ("toole", "bfcl_live", "seal_tools", "acebench_zh"):
         full, words = evaluate(name), evaluate(name, SKILLYARD_EMBEDDING_MODEL="none")
-        print(
-            f"{name}: recall@5 {full['recall@5']}, words alone {words['recall@5']}, matched {full['matched']}"
-        )
+        print(f"{name}: recall@5 {full['recall@5']}, by words {words['recall@5']}, matched {full['matched']}")
     for count in (5, 20):
         print(
             f"toole, {count} confirmed requests per skill: {evaluate('toole', '--learn', str(count))['recall@5']}"
@@ -86,9 +84,7 @@ def matching():
                 ]
                 for outcome in evaluation.run({n: catalogue[n] for n in sorted(kept)}, {}, inside + outside):
                     matched[bool(outcome.request.skills)].append(outcome.matched)
-        print(
-            f"{size} skills: matched with its skill {fmean(matched[True]):.2f}, without {fmean(matched[False]):.2f}"
-        )
+        print(f"{size} skills: matched {fmean(matched[True]):.2f}, strays {fmean(matched[False]):.2f}")
 
 
 def overlap():
@@ -112,9 +108,7 @@ def overlap():
         near[0].overlaps for _name, near in nearest([n for n in catalogue if facts[n]["kept_by_authors"]])
     )
     caught = fmean(near[0].overlaps for _group, near in grouped)
-    print(
-        f"overlap: partner in three {found:.3f}, unrelated need a reason {alarms:.3f}, duplicates do {caught:.3f}"
-    )
+    print(f"overlap: partner in three {found:.3f}, false alarms {alarms:.3f}, true alarms {caught:.3f}")
 
 
 def speed():

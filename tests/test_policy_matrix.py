@@ -2,6 +2,7 @@
 
 import json
 from types import SimpleNamespace
+from typing import NamedTuple
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -17,17 +18,27 @@ from skills.calls.models import Call
 from skills.importers import imports
 from skills.registry import drafts, upkeep
 from skills.rollout import releases
+from skills.routing import learning
 from skills.vault import secrets
 from tests.support.packages import package, zipped
 
 ADMIN = {"admin"}
 AUTHORS, REVIEWERS, OPERATORS = ADMIN | {"author"}, ADMIN | {"reviewer"}, ADMIN | {"operator"}
 STAFF = AUTHORS | REVIEWERS | OPERATORS | {"viewer"}
+TEACHERS = STAFF - {"viewer"}
 EVERYONE = STAFF | {"agent"}
 EDIT = {"description": "New words.", "effect": "read", "type": "external", "revision": 1}
 UPLOAD = {"file": '[{"name": "imported", "description": "From a file."}]'}
 SECRET = {"name": "new", "value": "a value"}
 HIRE = {"name": "new", "roles": ["viewer"]}
+
+
+class Unaudited(NamedTuple):
+    """A POST that governs nothing."""
+
+    target: str
+    body: dict
+
 
 # Who may, the REST request, and the console's. A path alone is a GET.
 MATRIX = [
@@ -37,6 +48,18 @@ MATRIX = [
     (EVERYONE, "/skills/plain", "/skills/plain"),
     (EVERYONE, "/calls", "/calls"),
     (EVERYONE, "/calls/{call}", "/calls/{call}"),
+    (EVERYONE, "/routes", None),
+    (EVERYONE, Unaudited("POST /route", {"query": "Track it"}), None),
+    (
+        EVERYONE - {"viewer"},
+        Unaudited("POST /calls/{call}/feedback", {"expected_skill": "plain"}),
+        Unaudited("/calls/{call}/feedback", {"expected_skill": "plain"}),
+    ),
+    (STAFF, "/router", None),
+    (STAFF, "/skills/plain/examples", "/skills/plain/learned"),
+    (TEACHERS, ("POST /skills/plain/examples", {"texts": ["a"]}), ("/skills/plain/learned", {"texts": "a"})),
+    (TEACHERS, ("POST /examples/{example}/confirm", {}), ("/examples/{example}/confirm", {})),
+    (TEACHERS, ("DELETE /examples/{example}", {}), ("/examples/{example}/remove", {})),
     (STAFF, "/flags", "/"),
     (STAFF, "/figures", "/analytics"),
     (STAFF, "/skills/plain/figures", None),
@@ -159,6 +182,7 @@ def world(people, approved):
         "key": keys.create_key(admin, other)[0].pk,
         "team": principals.create_team(admin, "empty").pk,
         "other": other.pk,
+        "example": learning.teach(admin, plain, ["Track it"])[0].pk,
         "code": imports.import_file(people.author, "p.zip", zipped(package())).imported[0].pk,
         "secret": secrets.create(admin, "token", "a value").pk,
     }
@@ -217,9 +241,7 @@ def test_each_role_may_do_exactly_its_actions_on_each_surface(world):
                     expected = ("asked to sign in", False)
                 else:
                     # Every change leaves an audit entry, and a refusal changes nothing.
-                    expected = (
-                        ("done", not isinstance(request, str)) if role in allowed else ("refused", False)
-                    )
+                    expected = ("done", type(request) is tuple) if role in allowed else ("refused", False)
                 if (actual := outcome(world, role, surface, request)) != expected:
                     wrong.append(f"{role} {surface} {request}: {actual}, not {expected}")
     assert not wrong, "\n".join(wrong)

@@ -17,8 +17,14 @@ _SENSITIVE = re.compile(
     r"(pass(word|wd|phrase)|secret|(api|access|secret|private)key|authorization|cookie|credentials?"
     r"|(access|refresh|auth|id|api|bearer|session|secret|private)token|密码|密钥|口令)$|^(token|pwd)$"
 )
-# The closing quote is left out, because a model's output may be cut off.
-_JSON_MEMBER = re.compile(r'("([^"\\]{1,64})"\s*+:\s*+")(?:[^"\\]++|\\.)*+')
+# A field held as text: "name": "value", name: 'value' or name=value. The closing quote is left out,
+# because a model's output may be cut off. A bare value after a colon is prose, and stays.
+_FIELD = re.compile(r"""(?<![\w-])([\w-]{1,64}+)(["']?\s{0,8}+[:=]\s{0,8}+(["'])|=)""")
+_VALUES = {
+    '"': re.compile(r'(?:[^"\\]++|\\.)*+'),
+    "'": re.compile(r"(?:[^'\\]++|\\.)*+"),
+    None: re.compile(r"""[^\s&,;"')]*+"""),
+}
 _NO_SCHEMA = Shape({}, [])
 
 
@@ -47,9 +53,10 @@ class Redactor:
         self._names: set[str] = set()
 
     def add(self, value: str) -> None:
-        """Mask this value wherever it turns up, also as JSON or a URL would spell it."""
+        """Mask this value wherever it turns up, also as JSON, Python or a URL would spell it."""
         if len(value) >= MIN_VALUE_LENGTH:
             spellings = {json.dumps(value, ensure_ascii=plain)[1:-1] for plain in (True, False)}
+            spellings |= {repr(value)[1:-1], repr(value.encode())[2:-1]}
             spellings |= {text.replace("/", "\\/") for text in spellings}
             self._values |= {value, quote(value), quote(value, safe=""), quote_plus(value), *spellings}
 
@@ -60,10 +67,14 @@ class Redactor:
         self._walk(arguments, shape, learning=True)
 
     def text(self, text: str) -> str:
-        return _JSON_MEMBER.sub(
-            lambda found: found[1] + MASK if self._is_secret(found[2]) else found[0],
-            self._without_values(text),
-        )
+        text, pieces, done = self._without_values(text), [], 0
+        for found in _FIELD.finditer(text) if ":" in text or "=" in text else ():
+            if found.start() >= done and self._is_secret(found[1]):
+                value = _VALUES[found[3]].match(text, found.end())
+                if value and value[0]:
+                    pieces += [text[done : found.end()], MASK]
+                    done = value.end()
+        return "".join(pieces) + text[done:]
 
     def value(self, value: Any, shape: Shape | None = None) -> Any:
         return self._walk(value, shape or _NO_SCHEMA, learning=False)

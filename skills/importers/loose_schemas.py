@@ -49,7 +49,8 @@ def object_schema(loose: Any, field: str) -> tuple[Any, list[str]]:
 
 def _is_map_of_parameters(loose: dict[str, Any]) -> bool:
     # A parameter may itself be named "type" or "properties".
-    if isinstance(loose.get("type"), str | list) or loose.keys() & _ROOT_KEYWORDS:
+    is_shorthand = loose.get("type") in ("string", "str") and len(loose.keys() - {"description"}) > 1
+    if (isinstance(loose.get("type"), str | list) and not is_shorthand) or loose.keys() & _ROOT_KEYWORDS:
         return False
     inner = loose.get("properties")
     return not isinstance(inner, dict) or isinstance(inner.get("type"), str)

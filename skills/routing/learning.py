@@ -98,7 +98,7 @@ def remove(actor: Principal, example: Example) -> None:
 
 
 def examples_of(skill: Skill) -> QuerySet[Example]:
-    return skill.learned.filter(removed=False).select_related("taught_by", "called")
+    return Example.objects.filter(skill=skill, removed=False).select_related("taught_by", "called")
 
 
 def may_read(actor: Principal, example: Example) -> bool:

@@ -13,7 +13,7 @@ from skills.routing.ranking.texts import Request
 # Absolute, not by rank: the nearest of two unrelated skills is still unrelated.
 OVERLAP_BY_MEANING, OVERLAP_BY_WORDS = 0.9, 0.4
 # The bar rises with the number of skills, since the best of many is close by chance.
-_MATCH, _PER_E_FOLD, _SHARED_WORDS = 0.2, 0.025, 0.6
+_MATCH, _PER_E_FOLD, _SHARED_WORDS = 0.17, 0.03, 0.6
 # The model puts any two texts close together. What these have in common is taken off first.
 _UNRELATED = (
     "Book a table at a restaurant",

@@ -95,7 +95,7 @@ class Routes(View):
 
     @extend_schema(responses=RouteSerializer(many=True))
     def get(self, request: Request) -> Response:
-        """Routes, newest first. An agent gets its own. `GET /calls?route_id=` gives the calls that followed."""
+        """Routes, newest first. An agent gets its own. `/calls?route_id=` gives the calls that followed."""
         routes = Route.objects.filter(policy.visible_calls(self.actor)).prefetch_related("caller")
         return self.page(RouteSerializer, self.filtered(routes))
 

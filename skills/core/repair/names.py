@@ -19,6 +19,7 @@ _QUALIFIER_TEXT = """
     parent child left right top bottom in out input output include exclude included excluded ignore skip
     no not non un is has allow deny enable disable add remove delete force dry total num number count
     sender recipient receiver departure arrival return pickup dropoff default other
+    cc bcc reply refund discount tax tip fee confirm billing shipping backup alternate secondary extra
 """
 _QUALIFIERS = frozenset(_QUALIFIER_TEXT.split())
 # Words in their own right that are one slip away from another that names a parameter.

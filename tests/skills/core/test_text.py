@@ -78,6 +78,24 @@ def test_a_credential_is_masked_at_any_depth_and_inside_json_text(beside):
     assert value["users"][0]["password"] == 'correct "horse'
 
 
+@pytest.mark.parametrize("text", ["{'password': 'a horse', 1 2", "x=1&api_key=horse&y=2", "{token: 'horse'}"])
+def test_a_credential_is_masked_in_text_that_is_not_json(text):
+    assert "horse" not in redact(text)
+
+
+def test_prose_about_credentials_stays():
+    assert redact(text := "Bad password: use 8 characters, max_tokens=5") == text
+
+
+@quick
+@given(st.text("ab'\"\\/ +中", min_size=6))
+def test_a_secret_is_masked_however_a_program_prints_it(secret):
+    redactor = Redactor()
+    redactor.add(secret)
+    for printed in (repr(secret), json.dumps(secret), repr(secret.encode())):
+        assert MASK in redactor.text(printed)
+
+
 def test_sealed_values_outlive_a_change_of_key(settings):
     sealed = sealing.seal({"order": "A1"})
     settings.ENCRYPTION_KEYS = (Fernet.generate_key().decode(), *settings.ENCRYPTION_KEYS)

@@ -79,5 +79,5 @@ def test_an_empty_string_stands_for_no_arguments(people, shared_data, upstream):
         for call in case["tool_calls"]
     )
 
-    assert first.is_new
+    assert first.work
     assert second.answer.body["errors"] == [{"field": "queue", "reason": "Required."}]
