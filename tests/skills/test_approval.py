@@ -14,7 +14,7 @@ def draft(actor, name="ping"):
 
 
 def pending(actor, name="ping"):
-    return approval.submit(actor, [draft(actor, name).pk])[0]
+    return approval.submit(actor, [draft(actor, name).pk], "Test skills look alike.")[0]
 
 
 def test_a_batch_changes_all_or_nothing(people):

@@ -22,7 +22,8 @@ _SECRET = re.compile(
             r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY",
             r"://[^\s/:@{}]{1,64}:(?!pass(?:word)?@)[^\s/@{}<>]{3,128}@",
             rf"\b(?:Bearer|Basic) (?=\S{{16}}){_RANDOM}",
-            r"(?i:pass(?:word|wd)|secret|(?:api|access|secret)[ _-]?key|(?<!page.)(?<!page)token|密码|密钥|口令|令牌)"
+            r"(?i:pass(?:word|wd)|secret|(?:api|access|secret)[ _-]?key"
+            r"|(?<!page.)(?<!page)token|密码|密钥|口令|令牌)"
             rf"[\"']? ?(?:[:=：是为]| is) ?[\"']?{_RANDOM}",
         ]
     ),

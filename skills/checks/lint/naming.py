@@ -9,21 +9,23 @@ from skills.checks.lint.rules import Remark
 from skills.routing.ranking import terms
 
 _VERBS = frozenset(
-    """accept add adjust allocate analyse append apply approve archive ask assess assign attach audit authorise
-    backup block book browse build buy call cancel capture change charge check choose classify clean clear clone
-    close collect combine comment commit compare compile complete compose compress compute configure confirm
-    connect control convert copy count crawl decode decrypt define delete deploy describe design detect determine
-    diagnose diff disable disconnect discover dispatch display download draft draw drop echo edit embed enable
-    encode encrypt end enroll execute explain explore export extract fetch fill filter find fix follow forecast
-    format forward get give grant greet import insert inspect install invite invoke issue join launch link list
-    load lock log look lookup make manage map mark match measure merge monitor move open order parse patch pause
-    pay perform pick ping place plan play plot post predict prepare preview print process provide publish pull
-    purchase push put query rank read receive recommend record refresh refund register reject release remind
-    remove rename render renew rent replace reply report request reserve reset resolve restart restore resume
-    retrieve retry return review revoke roll run save scale scan schedule score scrape search select sell send
-    set share ship show sign solve sort split start stop store submit subscribe subtract suggest sum summarise
-    switch sync tag take test toggle trace track train transcribe transfer transform trigger turn unlock
-    unsubscribe upgrade upload upsert view watch withdraw write""".split()  # noqa: SIM905
+    """accept add adjust allocate analyse answer append apply approve archive ask assess assign attach
+    audit authorise backup block book browse build buy call cancel capture change charge chat check choose
+    classify clean clear clone close collect combine comment commit compare compile complete compose
+    compress compute configure confirm connect control convert copy count crawl decode decrypt define
+    delete deploy describe design detect determine diagnose diff disable disconnect discover dispatch
+    display download draft draw drop echo edit embed enable encode encrypt end enroll execute explain
+    explore export extract fetch fill filter find fix follow forecast format forward get give grant greet
+    import insert inspect install invite invoke issue join launch link list load lock log look lookup make
+    manage map mark match measure merge monitor move notify open order parse patch pause pay perform pick
+    ping place plan play plot post predict prepare preview print process provide publish pull purchase
+    push put query rank read reboot receive recommend record refresh refund register reject release remind
+    remove rename render renew rent replace reply report request reserve reset resolve restart restore
+    resume retrieve retry return review revoke roll run save say scale scan schedule score scrape search
+    select sell send set share ship shorten show sign solve sort split start stop store submit subscribe
+    subtract suggest sum summarise switch sync tag take test toggle trace track train transcribe transfer
+    transform transpose trigger turn unlock unsubscribe upgrade upload upsert view watch withdraw write
+    """.split()  # noqa: SIM905
 )
 _VERB_ENDING = re.compile(r"..(ate|ize|yze|ify|ply)$")
 _EMPTY = re.compile(r"(it|data|stuff|things?|tool|helper|utils?|misc|func|function|task|v?\d+)")
@@ -46,9 +48,8 @@ def _says_action(words: list[str], description: str) -> bool:
     # No list holds every verb, but a description usually opens with the skill's own.
     opening = re.match(r"[a-z]*", description.lower())
     own = {opening[0], opening[0].removesuffix("s")} if opening else set()
-    # The verb may follow a product's name, as in github_create_issue.
-    return any(
-        (word in _VERBS or word in own or _VERB_ENDING.search(word))
-        and not all(_EMPTY.fullmatch(rest) for rest in words[place + 1 :])
-        for place, word in enumerate(words[:2])
-    )
+    # The verb may follow a domain, as in github_create_issue and calendar_list.
+    verbs = {w for w in (*words[:2], *words[-1:]) if w in _VERBS or _VERB_ENDING.search(w)}
+    verbs |= own & set(words[:1])
+    objects = [word for word in words if not _EMPTY.fullmatch(word)]
+    return bool(verbs) and len(objects) > 1

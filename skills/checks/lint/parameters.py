@@ -20,7 +20,8 @@ _MOST_NAMED = 5
 
 _DATE_NAME = re.compile(
     r"\b(date|datetime|birthday|birthdate|deadline|dob)$|^date (of|from|to)\b|^(start|end) time$"
-    r"|^(created|updated|starts?|ends?|expires|due) (at|on|after|before)$|(日期|生日|(开始|结束|起始|截止)时间)$"
+    r"|^(created|updated|starts?|ends?|expires|due) (at|on|after|before)$"
+    r"|(日期|生日|(开始|结束|起始|截止)时间)$"
 )
 _DATE_TEXT = re.compile(
     r"^(the |a )?(\w+ )?date\b(?! (format|range))|^.{0,8}日期(?!格式|范围)", re.IGNORECASE

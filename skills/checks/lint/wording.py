@@ -15,7 +15,7 @@ LONG, TOO_LONG = 512, 1024
 
 _HAN = re.compile("[\u3400-\u9fff]")
 _HEDGES = re.compile(
-    r"\b(various|stuff|things?|misc\w*|etc|anything|everything|whatever|general[- ]purpose|all (kinds|sorts))\b"
+    r"\b(various|stuff|things?|misc\w*|etc|anything|everything|whatever|general[- ]purpose)\b"
     r"|各种|各类|一些|等等|东西|事情|通用|万能",
     re.IGNORECASE,
 )
@@ -34,7 +34,8 @@ _GENERIC_HAN = re.compile(
 _CLAUSE_END = re.compile(r"[.;!?](?:\s|$)|[\n。；！？]|[,，]\s*(?=but\b|not\b|do not|don't|never|但|不|请勿)")
 _EXCLUSION = re.compile(
     r"\b(do not|don['’]t|never|not to|should not|must not|avoid) (be )?(us(e|ed|ing)|call|invoke)"
-    r"|\bnot (for|suitable|intended|meant)\b|不适用|不适合|不用于|不可用于|不能用于|(不要|请勿|禁止|不应|切勿).{0,30}(用|调)",
+    r"|\bnot (for|suitable|intended|meant)\b|不适用|不适合|不用于|不可用于|不能用于"
+    r"|(不要|请勿|禁止|不应|切勿).{0,30}(用|调)",
     re.IGNORECASE,
 )
 _TRIGGER = re.compile(
@@ -46,7 +47,8 @@ _TRIGGER = re.compile(
     re.IGNORECASE,
 )
 _RESULT = re.compile(
-    r"\b(return(s|ing)|outputs?|responds? with|yields|gives back|the (result|response|answer) (is|has|holds|contains))\b"
+    r"\b(return(s|ing)|outputs?|responds? with|yields|gives back)\b"
+    r"|\b(the (result|response|answer) (is|has|holds|contains))\b"
     r"|(^|[.,] |\b(and|will) )return\b|返回|输出|结果(包含|包括|为|是)",
     re.IGNORECASE,
 )
