@@ -138,6 +138,12 @@ def may_try(actor: Principal, skill: "Skill") -> bool:
     return may_edit(actor, skill) or may(actor, Action.REVIEW)
 
 
+def triable_versions(actor: Principal) -> Q:
+    if may(actor, Action.REVIEW):
+        return Q()
+    return Q(skill__team=actor.team_id) if may(actor, Action.WRITE) else Q(pk__in=[])
+
+
 def require_trial(
     actor: Principal, version: "Version", *, twin: "Version | None", self_approval: bool
 ) -> bool:

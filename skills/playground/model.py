@@ -1,0 +1,103 @@
+"""The chat model, behind an OpenAI-compatible API."""
+
+import ssl
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+from django.conf import settings
+from django.utils.translation import gettext as _
+
+from skills.core import jsontext
+from skills.core.redaction import Redactor
+from skills.core.turns import release_connection
+
+if TYPE_CHECKING:
+    from openai import OpenAI
+
+Message = dict[str, Any]
+_TIMEOUT_SECONDS = 90
+
+
+class ModelFailure(Exception):
+    """The message is for the person who is chatting."""
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: str
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    calls: list[ToolCall]
+
+
+def name() -> str:
+    """Empty when no model is set up."""
+    return settings.CHAT_MODEL if settings.CHAT_URL else ""
+
+
+@lru_cache(maxsize=1)
+def _client(url: str, key: str) -> "OpenAI":
+    # Imported late, because it takes a second and most processes never chat.
+    import openai
+
+    tls = ssl.create_default_context(cafile=settings.CA_BUNDLE) if settings.CA_BUNDLE else True
+    return openai.OpenAI(
+        base_url=url,
+        # Without a key the SDK would send OPENAI_API_KEY, which was not meant for this server.
+        api_key=key or "none",
+        timeout=openai.Timeout(_TIMEOUT_SECONDS, connect=5),
+        max_retries=1,
+        http_client=openai.DefaultHttpxClient(verify=tls),
+    )
+
+
+def ask(messages: list[Message], tools: list[dict[str, Any]], choice: Any) -> Reply:
+    import openai
+
+    request: dict[str, Any] = {"model": name(), "messages": messages}
+    # Servers refuse an empty list of tools, and a choice without any.
+    if tools:
+        request |= {"tools": tools, "tool_choice": choice}
+    release_connection()
+    completions = _client(settings.CHAT_URL, settings.CHAT_KEY).chat.completions
+    try:
+        # Raw, because the SDK does not check an answer against its own types.
+        body = completions.with_raw_response.create(**request).content
+    except openai.APITimeoutError:
+        raise ModelFailure(_("The model did not answer in time.")) from None
+    except openai.APIStatusError as error:
+        words = {"status": error.status_code, "text": _excerpt(error)}
+        raise ModelFailure(_("The model's server answered %(status)d: %(text)s") % words) from None
+    except openai.OpenAIError:
+        raise ModelFailure(_("The model's server could not be reached. Check SKILLYARD_CHAT_URL.")) from None
+    try:
+        return _read(jsontext.loads(body, lenient=True)["choices"][0]["message"])
+    except (ValueError, LookupError, TypeError, AttributeError):
+        raise ModelFailure(_("The model's server did not answer with a chat completion.")) from None
+
+
+def _excerpt(error: Any) -> str:
+    said = error.body.get("message", error.body) if isinstance(error.body, dict) else error.response.text
+    redactor = Redactor()
+    redactor.add(settings.CHAT_KEY)
+    return jsontext.storable(redactor.text(str(said)), 300)
+
+
+def _read(message: Message) -> Reply:
+    text = message.get("content") or message.get("refusal") or ""
+    if not isinstance(text, str):
+        text = "".join(part.get("text", "") for part in text)
+    calls = []
+    for call in message.get("tool_calls") or ():
+        function = call.get("function") or {}
+        given = function.get("arguments") or ""
+        arguments = given if isinstance(given, str) else jsontext.dumps(given)
+        skill = jsontext.storable(str(function.get("name") or ""), 256)
+        calls.append(ToolCall(str(call.get("id") or ""), skill, arguments))
+    return Reply(text, calls)
