@@ -38,12 +38,10 @@ class Result(Text):
 
 class CaseForm(Form):
     request = Text(gettext_lazy("Request"), required=True, help_text=gettext_lazy("In a user's own words."))
-    should_reach = forms.TypedChoiceField(
+    should_reach = forms.ChoiceField(
         label=gettext_lazy("It should"),
         choices=[("yes", gettext_lazy("Reach this skill")), ("no", gettext_lazy("Not reach this skill"))],
-        coerce=lambda choice: choice == "yes",
         required=False,
-        empty_value=True,
     )
     arguments = JSONObject(
         gettext_lazy("Arguments"), 4, help_text=gettext_lazy("Optional. With them, the skill is also called.")
@@ -93,7 +91,7 @@ def add(request: Request, alias: str) -> HttpResponse:
     policy.require_edit(request.user, skill)
     form = CaseForm.of(request, initial={name: request.GET.get(name) for name in ("request", "arguments")})
     if form.is_valid():
-        data = form.cleaned_data
+        data = form.cleaned_data | {"should_reach": form.cleaned_data["should_reach"] != "no"}
         if not data["should_reach"]:
             # The form hides the other fields then, yet sends them.
             data = {"request": data["request"], "should_reach": False}

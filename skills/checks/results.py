@@ -54,7 +54,9 @@ def plan(versions: Sequence[Version], *, budget: int, side_effects: bool = False
 
 def keep(versions: Sequence[Version], planned: Sequence[CaseResult]) -> None:
     CaseResult.objects.filter(version__in=[version.pk for version in versions]).delete()
-    remaining = set(Case.objects.filter(pk__in={r.case_id for r in planned}).values_list("pk", flat=True))
+    remaining = set(
+        Case.objects.filter(pk__in={r.case_id or 0 for r in planned}).values_list("pk", flat=True)
+    )
     for result in planned:
         result.case_id = result.case_id if result.case_id in remaining else None
     CaseResult.objects.bulk_create(planned, batch_size=500)

@@ -2,7 +2,7 @@
 "use strict";
 
 for (const panel of document.querySelectorAll("[data-checks]")) {
-  const TYPING_MS = 250, AGAIN_MS = 1500;
+  const TYPING_MS = 200, AGAIN_MS = 1500;
   const form = panel.closest("form");
   const body = panel.querySelector("[data-checks-body]");
   const status = panel.querySelector("[data-checks-status]");
@@ -30,7 +30,7 @@ for (const panel of document.querySelectorAll("[data-checks]")) {
 
   // One question at a time. An answer about an older text is dropped, and the question is asked anew.
   async function ask() {
-    if (asking || body.querySelector("dialog[open]")) return later(TYPING_MS);
+    if (asking || body.querySelector("dialog[open]")) return later(TYPING_MS / 4);
     const about = edits;
     asking = true;
     let html = null;
