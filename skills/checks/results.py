@@ -105,7 +105,7 @@ def _plan(version: Version, own: list[Case], budget: int, side_effects: bool) ->
     change = whatif.Change(catalogue.document(version), budget=budget)
     replays, _waiting = change.replay(list({case.request for case in own}))
     first = {replay.request: replay.after for replay in replays}
-    names = dict(Skill.objects.filter(pk__in=set(first.values()) - {None}).values_list("pk", "name"))
+    names = dict(Skill.objects.filter(pk__in={pk or 0 for pk in first.values()}).values_list("pk", "name"))
     execution = Verdict.RUNNING
     if version.executor["type"] == "external":
         execution = Verdict.NOT_RUN
