@@ -21,7 +21,7 @@ def link(actor: Principal, skill: Skill | None, request: str, call_id: str | Non
         return ""
     prefill = {"request": Redactor().text(request)}
     # From the log, where they are repaired and hold no secrets.
-    if payload := Payload.objects.filter(call__pk=call_id).select_related("call").first():
+    if call_id and (payload := Payload.objects.filter(call__pk=call_id).select_related("call").first()):
         prefill["request"] = payload.call.query or prefill["request"]
         if isinstance(payload.arguments, dict):
             prefill["arguments"] = jsontext.dumps(payload.arguments)

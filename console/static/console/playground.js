@@ -1,6 +1,12 @@
-// Enter sends a chat message, and Shift+Enter starts a new line.
+// The small behaviours of the playground.
 "use strict";
 
+// A field that was refused has the focus, and stays in view.
+if (!document.querySelector("[aria-invalid=true]")) {
+  document.getElementById("answer")?.scrollIntoView({ block: "nearest" });
+}
+
+// Enter sends a chat message, and Shift+Enter starts a new line.
 for (const box of document.querySelectorAll("[data-sends-on-enter] textarea")) {
   box.addEventListener("keydown", (event) => {
     // An input method uses Enter to choose a word.
