@@ -151,8 +151,8 @@ def test_new_code_gets_network_and_files_only_from_an_admin(people, upstream, tm
         import socket
 
         def run(context):
-            reached = []
-            for act in (lambda: open({str(note)!r}), lambda: socket.create_connection({upstream.server_address})):
+            reached, address = [], {upstream.server_address}
+            for act in (lambda: open({str(note)!r}), lambda: socket.create_connection(address)):
                 try:
                     reached.append(bool(act()))
                 except OSError:
