@@ -39,9 +39,7 @@ def recall():
         full, words = evaluate(name), evaluate(name, SKILLYARD_EMBEDDING_MODEL="none")
         print(f"{name}: recall@5 {full['recall@5']}, by words {words['recall@5']}, matched {full['matched']}")
     for count in (5, 20):
-        print(
-            f"toole, {count} confirmed requests per skill: {evaluate('toole', '--learn', str(count))['recall@5']}"
-        )
+        print(f"toole, {count} confirmed each:", evaluate("toole", "--learn", str(count))["recall@5"])
 
 
 def load(name):

@@ -15,6 +15,7 @@ from skills.access import grants, keys, principals
 from skills.access.models import Role
 from skills.audit.models import AuditEntry
 from skills.calls.models import Call
+from skills.checks import cases
 from skills.importers import imports
 from skills.registry import drafts, upkeep
 from skills.rollout import releases
@@ -60,6 +61,20 @@ MATRIX = [
     (TEACHERS, ("POST /skills/plain/examples", {"texts": ["a"]}), ("/skills/plain/learned", {"texts": "a"})),
     (TEACHERS, ("POST /examples/{example}/confirm", {}), ("/examples/{example}/confirm", {})),
     (TEACHERS, ("DELETE /examples/{example}", {}), ("/examples/{example}/remove", {})),
+    (STAFF, "/skills/plain/cases", "/skills/plain/cases"),
+    (STAFF, "/versions/{pending}/cases", "/versions/{pending}/checks"),
+    (AUTHORS, None, "/skills/plain/cases/new"),
+    (AUTHORS, ("POST /skills/plain/cases", {"request": "r"}), ("/skills/plain/cases/new", {"request": "r"})),
+    (AUTHORS, ("DELETE /skills/plain/cases/{case}", {}), ("/skills/plain/cases/{case}/remove", {})),
+    (AUTHORS | REVIEWERS, ("POST /versions/{pending}/cases", {}), ("/versions/{pending}/cases", {})),
+    (
+        AUTHORS,
+        Unaudited("POST /checks", {"name": "n", "description": "d"}),
+        Unaudited("/register/checks", EDIT),
+    ),
+    (AUTHORS, None, Unaudited("/versions/{draft}/checks", EDIT)),
+    (STAFF, Unaudited("POST /playground/route", {"query": "Track it"}), "/playground"),
+    (STAFF, None, "/playground/chat"),
     (STAFF, "/flags", "/"),
     (STAFF, "/figures", "/analytics"),
     (STAFF, "/skills/plain/figures", None),
@@ -158,6 +173,13 @@ MATRIX = [
     (ADMIN, ("DELETE /grants/{grant}", {}), ("/access/grants/{grant}/remove", {})),
     (ADMIN, ("PATCH /settings", {"allow_self_approval": True}), ("/settings", {"allow_self_approval": "on"})),
 ]
+# Their roles are tested in e2e/test_results.py and skills/playground/test_pages.py.
+NEED_A_WORKER = {
+    *((route, "POST") for route in ("playground", "playground/chat", "api/v1/playground/chat")),
+    ("api/v1/versions/<int:pk>/try", "POST"),
+    ("api/v1/playground/chat/<str:conversation>", "GET"),
+    ("api/v1/calls/<uuid:pk>/result", "GET"),
+}
 PUBLIC = {"login", "logout", "welcome/<token>", "invitation/<token>", "api/"} | {
     f"api/v1/{name}" for name in ("schema", "docs", "docs.js")
 }
@@ -182,6 +204,7 @@ def world(people, approved):
         "key": keys.create_key(admin, other)[0].pk,
         "team": principals.create_team(admin, "empty").pk,
         "other": other.pk,
+        "case": cases.add(people.author, plain, "a request").pk,
         "example": learning.teach(admin, plain, ["Track it"])[0].pk,
         "code": imports.import_file(people.author, "p.zip", zipped(package())).imported[0].pk,
         "secret": secrets.create(admin, "token", "a value").pk,
@@ -269,5 +292,4 @@ def test_every_route_is_behind_the_policy_and_in_the_matrix(world):
         if request
         for method, path, _ in [filled(surface, request, world.ids)]
     }
-    # Whatever the role, only a call's own caller may page its result: see e2e/test_results.py.
-    assert declared - covered == {("api/v1/calls/<uuid:pk>/result", "GET")}
+    assert declared - covered == NEED_A_WORKER

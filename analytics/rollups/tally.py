@@ -16,6 +16,10 @@ _BUCKETS_PER_DOUBLING = 8
 _FASTEST_MS = 0.25
 
 
+def bucket_of(latency_ms: float) -> str:
+    return str(round(math.log2(max(latency_ms, _FASTEST_MS)) * _BUCKETS_PER_DOUBLING))
+
+
 @dataclass
 class Tally:
     counts: Counter[str] = field(default_factory=Counter)
@@ -25,7 +29,7 @@ class Tally:
     def add_call(self, at: datetime, status: str, latency_ms: float | None) -> None:
         self.counts[status] += 1
         if status in RAN and latency_ms is not None:
-            self.latency[str(round(math.log2(max(latency_ms, _FASTEST_MS)) * _BUCKETS_PER_DOUBLING))] += 1
+            self.latency[bucket_of(latency_ms)] += 1
         # Being refused is not being used.
         if status != Status.REFUSED:
             self._saw(at)

@@ -29,7 +29,7 @@ class FeedbackForm(Form):
     expected_skill = forms.CharField(max_length=128)
 
 
-@page(Action.READ, post=Action.READ)
+@page(Action.READ, post=Action.TEACH)
 def examples(request: Request, alias: str) -> HttpResponse:
     skill, form = lookup.get_skill(request.user, alias), TeachingForm.of(request)
     if form.is_valid():
@@ -49,13 +49,13 @@ def examples(request: Request, alias: str) -> HttpResponse:
     return render(request, "skills/learned.html", context, status=form.status)
 
 
-@page(post=Action.READ)
+@page(post=Action.TEACH)
 def confirm(request: Request, pk: int) -> HttpResponse:
     learning.confirm(request.user, learning.get_example(request.user, pk))
     return done(request, _("Confirmed."))
 
 
-@page(post=Action.READ)
+@page(post=Action.TEACH)
 def remove(request: Request, pk: int) -> HttpResponse:
     learning.remove(request.user, learning.get_example(request.user, pk))
     return done(request, _("Removed. The same feedback will not teach it again."))

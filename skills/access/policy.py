@@ -24,6 +24,7 @@ class Action(Enum):
     REVIEW = auto()
     OPERATE = auto()
     RETIRE = auto()
+    TEACH = auto()  # say which requests belong to a skill
     ADMINISTER = auto()
 
 
@@ -34,6 +35,7 @@ _ROLES: dict[Action, tuple[Role, ...]] = {
     Action.REVIEW: (Role.REVIEWER, Role.ADMIN),
     Action.OPERATE: (Role.OPERATOR, Role.ADMIN),
     Action.RETIRE: (Role.OPERATOR, Role.ADMIN),
+    Action.TEACH: (Role.REVIEWER, Role.OPERATOR, Role.AUTHOR, Role.ADMIN),
     Action.ADMINISTER: (Role.ADMIN,),
 }
 

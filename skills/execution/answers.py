@@ -13,7 +13,17 @@ WITH_RESULT = (Status.SUCCESS, Status.NO_DATA, Status.PARTIAL)
 _REFUSAL_STATUS = {
     "TRIAL_REFUSED": 403,
     NOT_AVAILABLE: 404,
-    **dict.fromkeys(("EXTERNAL_SKILL", "IDEMPOTENCY_CONFLICT", "TOO_DEEP", "CYCLE", "DRAFT_CHANGED"), 409),
+    **dict.fromkeys(
+        (
+            "EXTERNAL_SKILL",
+            "IDEMPOTENCY_CONFLICT",
+            "TOO_DEEP",
+            "CYCLE",
+            "TRUNCATED_ARGUMENTS",
+            "DRAFT_CHANGED",
+        ),
+        409,
+    ),
     **dict.fromkeys(("RATE_LIMITED", "CONCURRENCY_LIMITED"), 429),
     **dict.fromkeys(("CIRCUIT_OPEN", "EXPIRED"), 503),
 }

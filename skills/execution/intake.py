@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from skills.access import policy
 from skills.access.generation import Snapshot, snapshot
-from skills.access.models import ApiKey, Principal
+from skills.access.models import ApiKey, Effect, Principal
 from skills.calls import routes
 from skills.calls.models import Call, Source, Status, WorkingCopy
 from skills.core import jsontext, sealing
@@ -139,10 +139,13 @@ def _authorise_trial(call: Call, request: Request, cached: Snapshot) -> Version:
 
 
 def _check_runnable(version: Version, ancestors: tuple[Call, ...]) -> None:
+    is_guess = any(repair["kind"] == "truncated" for call in ancestors for repair in call.repairs)
     if version.executor["type"] == "external":
         code, message = "EXTERNAL_SKILL", "This skill runs in the agent, not in the gateway."
     elif any(ancestor.skill_id == version.skill_id for ancestor in ancestors):
         code, message = "CYCLE", "A skill cannot call itself, directly or through others."
+    elif is_guess and version.effect != Effect.READ:
+        code, message = "TRUNCATED_ARGUMENTS", "The first call's JSON was cut off, so nothing may be written."
     elif len(ancestors) > MAX_DEPTH:
         code, message = "TOO_DEEP", f"Skills may call each other {MAX_DEPTH} levels deep at most."
     else:

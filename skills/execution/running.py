@@ -54,6 +54,9 @@ class Run:
         self.notes = Notes()
         # Whether a write has gone out through a skill that this one called.
         self.wrote_below = False
+        # Whether such a write took effect, or may have, so that the caller must not call again.
+        self.is_spent = False
+        self._wrote = False
         self._inner_calls = 0
 
     def perform(self) -> Answer | None:
@@ -68,6 +71,9 @@ class Run:
         else:
             if (failed := self._execute()) is not None:
                 settle = partial(breaker.settle, self.version, failed=failed, is_probe=is_probe)
+        is_safe_again = self.call.status not in WITH_RESULT and self.call.recoverable
+        if self.outer and (self.is_spent or (self._wrote and not is_safe_again)):
+            self.outer.is_spent = True
         self.ending.log = self.redactor.text("\n".join(self.notes.log))
         return records.finish(self.work, self.ending, settle)
 
@@ -110,7 +116,9 @@ class Run:
             self.call.latency_ms = _since(started)
             self._recover(Status.FAILED, failure)
             is_misconfigured = not failure.sent and not failure.recoverable
-            if is_misconfigured or (failure.code == "TIMEOUT" and deadline == self.limit):
+            # A skill below that is busy, or behind its own breaker, is no fault of this one.
+            is_passed_up = failure.code in ("CONCURRENCY_LIMITED", "CIRCUIT_OPEN")
+            if is_misconfigured or is_passed_up or (failure.code == "TIMEOUT" and deadline == self.limit):
                 return None
             return failure.kind == "environment"
         if cause := outcome.cause:
@@ -121,10 +129,10 @@ class Run:
         return False
 
     def _may_repeat(self) -> bool:
-        return self.version.rules.idempotent or (self.version.effect == Effect.READ and not self.wrote_below)
+        return not self.wrote_below and (self.version.rules.idempotent or self.version.effect == Effect.READ)
 
     def _note_write(self) -> bool:
-        wrote = self.wrote_below or self.version.effect != Effect.READ
+        wrote = self._wrote = self.wrote_below or self.version.effect != Effect.READ
         if wrote and self.outer:
             self.outer.wrote_below = True
         return wrote
@@ -136,6 +144,8 @@ class Run:
             warning = " It may have taken effect: check before repeating it."
             message = jsontext.storable(message, records.MAX_MESSAGE - len(warning)) + warning
             failure = replace(failure, recoverable=False)
+        if self.is_spent:
+            failure = replace(failure, recoverable=False, retry_after=None)
         records.mark(
             self.call, status, replace(failure, code=self.redactor.text(failure.code), message=message)
         )
@@ -159,7 +169,7 @@ class Run:
         if other["status"] in WITH_RESULT:
             self.call.fallback_status = other["status"]
             self.ending.result = self.redactor.value(other["result"], schemas.result_shape(self.version))
-        elif self.wrote_below:
+        elif self.is_spent:
             # Calling again would send the fallback's write a second time.
             self.call.recoverable = False
         return bool(self.call.fallback_status)

@@ -55,12 +55,10 @@ def _repeatable(work: WorkingCopy) -> bool:
     # A draft's word that it is safe to repeat has not been reviewed.
     if version is None or call.parent_id or trials.is_trial(work) or work.claim >= MAX_CLAIMS:
         return False
-    if version.rules.idempotent:
-        return True
-    # A read may have called a write, at any depth.
-    return all(
-        inner.version is None or inner.version.effect == Effect.READ for _depth, inner in lookup.tree(call)
-    )
+    # Whatever it says of itself, it may have called a write, at any depth.
+    below = (inner.version for _depth, inner in lookup.tree(call)[1:] if inner.version)
+    is_safe = version.rules.idempotent or version.effect == Effect.READ
+    return is_safe and all(inner.effect == Effect.READ for inner in below)
 
 
 def _arguments(work: WorkingCopy) -> Any:

@@ -2,14 +2,14 @@
 
 import threading
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from skills.access.generation import Snapshot
 from skills.registry.models import Version
 from skills.rollout import serving
 from skills.routing import learning
 from skills.routing.meaning import embedder, vectors
-from skills.routing.ranking.index import Index, texts_of
+from skills.routing.ranking.index import Hit, Index, texts_of
 from skills.routing.ranking.texts import Document, Lesson
 
 # How often an index that lacks some vectors looks for them again.
@@ -25,6 +25,8 @@ class Live:
     missing: int
     key: tuple
     built_at: float
+    # The first result of requests that have been replayed, which an editor does at every pause.
+    winners: dict[str, Hit | None] = field(default_factory=dict)
 
 
 _live: Live | None = None

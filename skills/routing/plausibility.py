@@ -52,7 +52,7 @@ def is_match(index: Index, request: Request, hits: Sequence[Hit], among: int) ->
     """Whether one of the first results, out of `among` skills, is plausible."""
     model = embedder.current()
     for hit in hits[:3]:
-        shared = index.words.by_term(request.words, np.array([hit.row])).astype(bool).sum()
+        shared = index.words.shared(request.words, hit.row)
         share = shared / (len(request.words) + 2)
         if not (model and model.is_calibrated and index.semantic and request.vector is not None):
             closeness, bar = share, 0.05

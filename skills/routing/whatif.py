@@ -14,6 +14,8 @@ from skills.routing.ranking.bm25 import BM25
 from skills.routing.ranking.index import Hit, Index, texts_of
 from skills.routing.ranking.texts import Document, Request
 
+_MOST_REMEMBERED = 10_000
+
 
 @dataclass(frozen=True)
 class Neighbour:
@@ -56,6 +58,9 @@ def neighbours(
     if not pool or not drafts:
         return [[] for _draft in drafts]
     texts = [document.text for document in (*drafts, *documents)]
+    if len(drafts) == 1:
+        # It may be half a sentence in an editor, so its vector expires like a request's.
+        vectors.of(texts[:1], requests=True)
     found = vectors.of(texts, budget=budget)
     by_meaning = np.array([found[text] for text in texts]) if all(text in found for text in texts) else None
     by_words = None
@@ -93,7 +98,9 @@ class Change:
         kept = [
             document for document in self._live.index.documents if document.skill_id != self.draft.skill_id
         ]
-        vectors.of(texts_of([self.draft], {}), budget=max(self.budget, 1 + len(self.draft.examples)))
+        vectors.of(
+            texts_of([self.draft], {}), budget=max(self.budget, 1 + len(self.draft.examples)), requests=True
+        )
         documents, learned = [*kept, self.draft], self._live.learned
         # With meaning on one side only, the comparison would show the model's effect and not the draft's.
         has_meaning = self._live.index.semantic is not None or not self._live.index.documents
@@ -106,11 +113,26 @@ class Change:
         if not texts:
             return [], 0
         found = vectors.of(texts, budget=self.budget, requests=True) if self._after.semantic else {}
-        ready = [text for text in texts if text in found or not self._after.semantic]
-        requests = [Request.of(text, found.get(text)) for text in ready]
-        sides = [map(_winner, index.winners(requests)) for index in (self._live.index, self._after)]
-        return list(map(Replay, ready, *sides)), len(texts) - len(ready)
+        ready = [text for text in dict.fromkeys(texts) if text in found or not self._after.semantic]
+        requests = {text: Request.of(text, found.get(text)) for text in ready}
+        before, known = self._live.index, self._live.winners
+        if len(known) > _MOST_REMEMBERED:
+            known.clear()
+        fresh = [text for text in ready if text not in known]
+        now = {text: known.get(text) for text in ready}
+        now.update(zip(fresh, before.winners([requests[text] for text in fresh]), strict=True))
+        known.update(now)
+        replays = []
+        for text, after in zip(ready, self._after.winners(list(requests.values())), strict=True):
+            sides = ((before, now[text]), (self._after, after))
+            ids = [hit.document.skill_id if hit else None for _index, hit in sides]
+            # Coming first among implausible skills wins nothing. Where nothing moves, it does not matter.
+            if self.draft.skill_id in ids or ids[0] != ids[1]:
+                ids = [_plausible(index, requests[text], hit) for index, hit in sides]
+            replays.append(Replay(text, *ids))
+        return replays, len(set(texts)) - len(ready)
 
 
-def _winner(hit: Hit | None) -> int | None:
-    return hit.document.skill_id if hit else None
+def _plausible(index: Index, request: Request, hit: Hit | None) -> int | None:
+    fits = hit and plausibility.is_match(index, request, [hit], len(index.documents))
+    return hit.document.skill_id if hit and fits else None

@@ -207,3 +207,32 @@ def test_the_second_failure_in_a_row_tells_the_model_to_ask_the_user(server, ski
     answers = [server.invoke(name, arguments, session=session).json() for session, arguments in calls]
     assert [answer.get("ask_user", False) for answer in answers] == [False, False, True, False, False]
     assert "ask the user" in answers[2]["hint"]
+
+
+def flow(server, *skills, **fields):
+    steps = [{"id": f"step{n}", "skill": name} for n, name in enumerate(skills)]
+    return server.live_skill(executor={"type": "workflow", "steps": steps}, **fields)["skill"]
+
+
+def test_a_call_that_wrote_below_is_not_recoverable(server, skill):
+    reads_but_falls_back_on_a_write = skill(DOWN, retries=0, fallback=skill(FINE, "write"))
+    answer = ok(server.invoke(flow(server, reads_but_falls_back_on_a_write, skill(DOWN, retries=0))))
+    assert (answer["status"], answer["recoverable"]) == ("failed", False)
+
+
+def test_completed_json_never_reaches_a_write_through_a_fallback(server, upstream):
+    parameters = {"properties": {"amount": {"type": "integer"}}}
+    write = server.live_skill(executor=upstream.executor(FINE), parameters=parameters)["skill"]
+    policy = {"retries": 0, "fallback": write}
+    read = server.live_skill(
+        executor=upstream.executor(DOWN), parameters=parameters, effect="read", policy=policy
+    )
+    assert ok(server.invoke(read["skill"], '{"amount": 12'))["status"] == "failed"
+    assert len(upstream.requests) == 1
+
+
+def test_a_busy_step_does_not_open_its_workflows_breaker(server, upstream, skill):
+    step = skill(upstream.held, concurrency_limit=1, timeout_seconds=60)
+    name = flow(server, step, policy={"breaker_failures": 1})
+    server.invoke(step, **{"async": True})
+    assert [ok(server.invoke(name))["error_code"] for _ in range(2)] == ["CONCURRENCY_LIMITED"] * 2

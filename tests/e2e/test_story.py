@@ -158,6 +158,7 @@ def test_a_real_catalogue_is_imported_approved_in_bulk_and_listed(fresh_server, 
     for page, tab, button in ((author, "Drafts", "Submit for approval"), (reviewer, "Pending", "Approve")):
         page.goto(f"{fresh_server.url}/approvals")
         follow(page, tab)
+        fill(page, Comment="A public catalogue, with its look-alikes.")
         page.get_by_label(f"Select all {total}").check()
         press(page, button)
         expect(page.get_by_role("status")).to_contain_text(str(total))

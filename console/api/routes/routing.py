@@ -160,7 +160,7 @@ class TeachingSerializer(ClosedInput):
 
 
 class Examples(View):
-    needs = {"GET": Action.READ, "POST": Action.READ}
+    needs = {"GET": Action.READ, "POST": Action.TEACH}
 
     @extend_schema(responses=ExampleSerializer(many=True))
     def get(self, request: Request, skill: str) -> Response:
@@ -179,7 +179,7 @@ class Examples(View):
 
 
 class OneExample(View):
-    needs = {"DELETE": Action.READ}
+    needs = {"DELETE": Action.TEACH}
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, pk: int) -> Response:
@@ -189,7 +189,7 @@ class OneExample(View):
 
 
 class Confirmation(View):
-    needs = {"POST": Action.READ}
+    needs = {"POST": Action.TEACH}
 
     @extend_schema(request=None, responses={204: None})
     def post(self, request: Request, pk: int) -> Response:

@@ -47,7 +47,7 @@ def refusal(reply: outbound.Reply, job: Job) -> Failure:
         f"The upstream answered {status}. {cause}".strip(),
         kind,
         recoverable,
-        uncertain=status in (502, 504),
+        uncertain=status >= 500 and status not in (501, 503),
         retry_after=_retry_after(reply.headers.get("Retry-After", "")),
         detail=body if isinstance(body, str) else jsontext.pretty(body),
     )

@@ -15,7 +15,7 @@ def interpret(value: Any) -> Any:
     if not isinstance(value, dict) or not isinstance(status := value.get("status"), str):
         return value
     has_nothing_else = value.keys() <= _KEYS
-    if status in _FAILURES and (has_nothing_else or "error_code" in value):
+    if status in _FAILURES and (has_nothing_else or value.keys() & {"error_code", "recoverable"}):
         raise _failure(value)
     if status in _SUCCESSES and ("result" in value or (status == "no_data" and has_nothing_else)):
         return Outcome(_SUCCESSES[status], value.get("result"))

@@ -14,7 +14,7 @@ from django.conf import settings
 PYTHON = Path(vars(sys)["_base_executable"]).resolve()
 _SYSTEM = (
     *("/bin", "/lib", "/lib64", "/usr/bin", "/usr/lib", "/usr/lib64"),
-    *("/usr/share/zoneinfo", "/etc/ld.so.cache", "/etc/alternatives"),
+    *("/usr/share/zoneinfo", "/etc/ld.so.cache", "/etc/alternatives", "/etc/mime.types"),
 )
 _NETWORK = (
     *("/etc/resolv.conf", "/etc/hosts", "/etc/nsswitch.conf", "/etc/gai.conf", "/etc/services"),

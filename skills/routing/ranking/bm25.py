@@ -41,6 +41,11 @@ class BM25:
         """A row for each of these documents, with what each term adds to its score."""
         return self.matrix[self.known(ids)][:, documents].toarray().T
 
+    def shared(self, ids: np.ndarray, document: int) -> int:
+        """How many of these terms a document has."""
+        starts, holders = self.matrix.indptr, self.matrix.indices
+        return sum(document in holders[starts[row] : starts[row + 1]] for row in self.known(ids))
+
     def similarities(self, document: int) -> np.ndarray:
         """The cosine between one document's terms and each other's."""
         norms = np.sqrt(np.bincount(self.matrix.indices, self.matrix.data**2, self.matrix.shape[1])) + 1e-9

@@ -12,12 +12,12 @@ _CJK = "\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
 _RUN = re.compile(rf"([{_CJK}]+)|([^\W_{_CJK}]+)")
 _JOINT = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|[_.&/-]+")
 # Words that any request may hold, whatever it asks for.
-_FILLER = frozenset(
-    """a about also am an and any are as at be but by can could did do does for from get give had has have
-    help how i if in into is it let like ll me my need no not of on or our please should so some such tell that
-    the their then there these they this to us ve want was we what which will with would you
-    your""".split()  # noqa: SIM905
-)
+_FILLER_TEXT = """
+    a about also am an and any are as at be but by can could did do does for from get give had has have help
+    how i if in into is it let like ll me my need no not of on or our please should so some such tell that the
+    their then there these they this to us ve want was we what which will with would you your
+"""
+_FILLER = frozenset(_FILLER_TEXT.split())
 _GRAM = 4
 _local = threading.local()
 

@@ -38,7 +38,7 @@ class Log:
         sys.stderr.write(" ".join(parts) + "\n")
 
     def __getattr__(self, level: str) -> Any:
-        if level not in ("debug", "info", "warning", "error"):
+        if level not in ("debug", "info", "warn", "warning", "error", "exception", "critical"):
             raise AttributeError(level)
 
         def write(message: Any, *values: Any, **facts: Any) -> None:

@@ -8,7 +8,7 @@ import struct
 import sys
 from collections.abc import Awaitable
 from importlib.machinery import SourceFileLoader
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any
 
 from . import confine
@@ -54,12 +54,23 @@ def _run(folder: str, call: dict[str, Any], context: Context) -> Any:
     # Loaded by its path, so that no compiled file can stand in for the source that was reviewed.
     module = ModuleType(path.removesuffix(".py").replace("/", "."))
     module.__file__, module.__package__ = f"{folder}/{path}", module.__name__.rpartition(".")[0]
+    if not module.__package__:
+        # Its folder stands in as its package, so that `from .helpers import x` works too.
+        sys.modules["_skill"] = ModuleType("_skill")
+        module.__package__ = "_skill"
+        sys.modules["_skill"].__path__ = [folder]
     sys.modules[module.__name__] = module
     SourceFileLoader(module.__name__, module.__file__).exec_module(module)
     target = getattr(module, name)
     if isinstance(target, type):
         result = _execute(target, call["arguments"], context)
     else:
+        if "context" in call["arguments"] and isinstance(target, FunctionType):
+            # With its first parameter made positional-only, an argument of the same name reaches **kwargs.
+            code = target.__code__
+            target.__code__ = code.replace(
+                co_posonlyargcount=code.co_posonlyargcount or min(code.co_argcount, 1)
+            )
         result = target(context, **call["arguments"])
     return _awaited(result) if isinstance(result, Awaitable) else result
 
@@ -68,7 +79,10 @@ def _execute(kind: Any, arguments: dict[str, Any], context: Context) -> Any:
     if not hasattr(kind, "context"):
         kind.context = context
     skill = kind(**dict.fromkeys(_context_names(kind.__init__), context))
-    return skill.execute(arguments, **dict.fromkeys(_context_names(skill.execute), context))
+    names = _context_names(skill.execute)
+    if names and skill.execute.__code__.co_varnames[1] == names[0]:
+        return skill.execute(context, arguments)
+    return skill.execute(arguments, **dict.fromkeys(names, context))
 
 
 def _context_names(function: Any) -> list[str]:
