@@ -41,6 +41,9 @@ def success(lines: Mapping[str, tuple[Series, Link]]) -> dict[str, Any]:
             y=[tally.success_rate for tally in series.values()],
             text=[_("%(good)d of %(all)d") % {"good": t.succeeded, "all": t.ran} for t in series.values()],
             hovertemplate="%{y:.1%} (%{text})",
+            error_y=_intervals(
+                [(t.success_rate, t.success_interval) for t in series.values()], len(lines) > 1
+            ),
             **_points(series, link, "failures"),
         )
         for colour, (name, (series, link)) in zip(("accent", "second"), lines.items(), strict=False)
@@ -61,12 +64,24 @@ def latency(lines: Mapping[str, tuple[Series, Link]]) -> dict[str, Any]:
             line={"dash": dash},
             y=[tally.percentile(share) for tally in series.values()],
             hovertemplate="%{y:,.0f} ms",
+            error_y=_intervals(
+                [(t.p50, t.median_interval) for t in series.values()], len(lines) > 1 and share == 0.5
+            ),
             **_points(series, link, ""),
         )
         for colour, (name, (series, link)) in zip(("accent", "second"), lines.items(), strict=False)
         for label, share, dash in (("p50", 0.5, "solid"), ("p95", 0.95, "dot"))
     ]
     return _figure(traces, {"ticksuffix": " ms", "rangemode": "tozero"})
+
+
+def _intervals(points: list[tuple[float | None, tuple[float, float] | None]], shown: bool) -> dict[str, Any]:
+    """Shown where two versions are compared, and a gap may be chance."""
+    if not shown:
+        return {"visible": False}
+    above = [bounds[1] - value if bounds and value is not None else 0 for value, bounds in points]
+    below = [value - bounds[0] if bounds and value is not None else 0 for value, bounds in points]
+    return {"array": above, "arrayminus": below, "thickness": 1, "width": 2}
 
 
 def _points(series: Series, link: Link, status: str) -> dict[str, list[str]]:

@@ -15,6 +15,8 @@ class Rollup(models.Model):
         CANDIDATE = "candidate"
 
     class Grain(models.TextChoices):
+        # Only for the sides of a rollout, which may be over in minutes.
+        MINUTE = "minute"
         HOUR = "hour"
         DAY = "day"
         EVER = "ever"
@@ -43,3 +45,23 @@ class Turn(models.Model):
     """A single row that counters write first, so that they take turns."""
 
     taken_at = models.DateTimeField(null=True)
+
+
+class Ledger(models.Model):
+    """The evidence of one rollout: see analytics.canary.evidence."""
+
+    rollout = models.OneToOneField(
+        "skills.Rollout", primary_key=True, on_delete=models.CASCADE, related_name="+"
+    )
+    evidence = JSONText()
+
+
+class LedgerUnit(models.Model):
+    """What one session has already added to a rollout's evidence."""
+
+    rollout = models.ForeignKey("skills.Rollout", on_delete=models.CASCADE, related_name="+", db_index=False)
+    key = models.CharField(max_length=32)
+    state = JSONText()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["rollout", "key"], name="one_ledger_unit")]

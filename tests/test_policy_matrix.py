@@ -85,6 +85,7 @@ MATRIX = [
     (STAFF, "/versions/{pending}/compare", "/approvals/drafts"),
     (STAFF, "/versions/{pending}/files", None),
     (STAFF, "/versions/{code}/package", "/versions/{code}/package"),
+    (STAFF, "/versions/{next}/rollout-warnings", None),
     (STAFF, "/rollouts", "/rollouts"),
     (STAFF, "/rollouts/{rollout}", "/rollouts/{rollout}"),
     (STAFF, "/skills/split/rollout", "/approvals/decided"),

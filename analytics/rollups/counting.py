@@ -49,7 +49,10 @@ def _tally(calls: list[Any]) -> dict[Cell, Tally]:
             continue
         hour = call.at.astimezone(UTC).replace(minute=0, second=0, microsecond=0)
         for scope, key in _scopes(call, candidates):
-            for grain, start in ((Grain.HOUR, hour), (Grain.DAY, hour.replace(hour=0)), (Grain.EVER, EPOCH)):
+            starts = {Grain.HOUR: hour, Grain.DAY: hour.replace(hour=0), Grain.EVER: EPOCH}
+            if scope in (Scope.STABLE, Scope.CANDIDATE):
+                starts[Grain.MINUTE] = call.at.astimezone(UTC).replace(second=0, microsecond=0)
+            for grain, start in starts.items():
                 cells[scope.value, key, grain.value, start].add_call(call.at, call.status, call.latency_ms)
     return cells
 

@@ -90,3 +90,18 @@ def series(scope: str, key: int, period: Period) -> dict[datetime, Tally]:
     for row in rows.values("start", *COLUMNS):
         slots[slot(row["start"])].add_row(row)
     return slots
+
+
+def timeline(
+    scope: str, key: int, first: datetime, last: datetime
+) -> tuple[dict[datetime, Tally], timedelta]:
+    """One side of a rollout in about thirty slots, and their length."""
+    grain, unit = (Grain.MINUTE, timedelta(minutes=1)) if last - first < DAY else (Grain.HOUR, HOUR)
+    first = first.astimezone(UTC).replace(second=0, microsecond=0)
+    first = first.replace(minute=0) if grain == Grain.HOUR else first
+    step = unit * ((last - first) // (30 * unit) + 1)
+    slots = {first + n * step: Tally() for n in range(max((last - first) // step + 1, 5))}
+    rows = Rollup.objects.filter(scope=scope, key=key, grain=grain, start__gte=first, start__lte=last)
+    for row in rows.values("start", *COLUMNS):
+        slots[first + (row["start"] - first) // step * step].add_row(row)
+    return slots, step

@@ -14,6 +14,7 @@ COLUMNS = (*STATUSES, "latency", "last_call_at")
 # Eight buckets to a doubling keep a percentile within 4.5% of the true value.
 _BUCKETS_PER_DOUBLING = 8
 _FASTEST_MS = 0.25
+_Z = 1.96
 
 
 def bucket_of(latency_ms: float) -> str:
@@ -67,6 +68,23 @@ class Tally:
     @property
     def success_rate(self) -> float | None:
         return self.succeeded / self.ran if self.ran else None
+
+    @property
+    def success_interval(self) -> tuple[float, float] | None:
+        """Wilson's, at 95%."""
+        if not (count := self.ran):
+            return None
+        centre = (self.succeeded + _Z**2 / 2) / (count + _Z**2)
+        reach = _Z * math.sqrt(self.succeeded * self.failures / count + _Z**2 / 4) / (count + _Z**2)
+        return max(centre - reach, 0), min(centre + reach, 1)
+
+    @property
+    def median_interval(self) -> tuple[float, float] | None:
+        """At 95%, from the order statistics around the median."""
+        if not (count := self.latency.total()):
+            return None
+        reach = min(_Z / 2 / math.sqrt(count), 0.5)
+        return self.percentile(0.5 - reach) or 0, self.percentile(0.5 + reach) or 0
 
     @property
     def p50(self) -> float | None:

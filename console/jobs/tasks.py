@@ -8,6 +8,7 @@ from typing import NamedTuple
 from django.conf import settings
 from django.db import close_old_connections
 
+from analytics.canary import judge, ledger
 from analytics.rollups import counting
 from console.celery import JOBS, RUN_CALL, RUN_JOB, app, enqueue
 from console.models import JobTurn
@@ -22,6 +23,8 @@ class Job(NamedTuple):
 
 SCHEDULE = {
     "sweep": Job(5, lambda: sweep.sweep(enqueue, endings.announce)),
+    "judge": Job(2, judge.run),
+    "forget_sessions_of_rollouts": Job(3600, ledger.forget_ended),
     "rollups": Job(5, counting.catch_up),
     "erase_working_copies": Job(60, sweep.erase_working_copies),
     "clear_sessions": Job(3600, lambda: import_module(settings.SESSION_ENGINE).SessionStore.clear_expired()),

@@ -36,6 +36,10 @@ def with_changes(entries: Iterable[AuditEntry]) -> list[tuple[AuditEntry, list, 
         facts = [
             (name, [side[name] for side in (entry.before, entry.after) if name in side])
             for name in {**entry.before, **entry.after}
+            # The judge's numbers are in its sentence, and whole in the API.
+            if not isinstance(entry.after.get(name), dict)
         ]
-        rows.append((entry, [(name, values) for name, values in facts if values not in ([""], [None])], []))
+        rows.append(
+            (entry, [(name, values) for name, values in facts if values not in ([""], [None], [[]])], [])
+        )
     return rows

@@ -1,7 +1,10 @@
 """Starting, watching and ending rollouts."""
 
+import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import partial
+from typing import Any
 
 from django import forms
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
@@ -10,63 +13,71 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from analytics import charts
+from analytics.canary import cautions, ledger, standing
 from analytics.models import Rollup
 from analytics.rollups import reading
-from analytics.rollups.tally import Tally
 from console.web import audit, figures
 from console.web.forms import ReasonForm, reason
 from console.web.pages import Request, done, found, page, paginate
-from console.web.words import version_name
+from skills.access import principals
 from skills.access.models import Principal
 from skills.access.policy import Action
 from skills.audit.models import AuditEntry
+from skills.core.errors import Invalid
 from skills.registry import compare, lookup
-from skills.registry.models import Version
+from skills.registry.models import Version, spoken
 from skills.rollout import releases
 from skills.rollout.models import Rollout
 
 Scope = Rollup.Scope
+_GUARDRAILS = {
+    "failures": gettext_lazy("Failures"),
+    "invalid": gettext_lazy("Invalid arguments"),
+    "slow": gettext_lazy("Slow calls"),
+}
 
 
 class SplitForm(ReasonForm):
     percent = forms.IntegerField(required=False)
     state = forms.CharField(required=False)
+    decider = forms.ChoiceField(required=False, choices=[("judge", ""), ("person", "")])
+    steps = forms.RegexField(r"^[0-9%,， ]{1,60}$", required=False)
+    minutes = forms.FloatField(required=False, min_value=0)
+    margin = forms.FloatField(required=False)
+    pinned = forms.CharField(required=False, max_length=4000)
+
+    def terms(self) -> dict[str, Any]:
+        """Only what the dialog sent."""
+        data = self.required_data()
+        terms = {name: data[name] for name in ("percent", "state", "margin") if data[name] not in (None, "")}
+        if data["decider"]:
+            terms["auto"] = data["decider"] == "judge"
+        if data["steps"]:
+            terms["steps"] = [int(step) for step in re.findall("[0-9]+", data["steps"])]
+        if data["minutes"] is not None:
+            terms["step_seconds"] = round(data["minutes"] * 60)
+        if "pinned" in self.data:
+            names = filter(None, map(str.strip, re.split("[,，]", data["pinned"])))
+            terms["pinned"] = [_principal(name) for name in names]
+        return terms
 
 
-@dataclass(frozen=True)
-class Standing:
-    rollout: Rollout
-    stable: Tally
-    candidate: Tally
-
-    @property
-    def sentence(self) -> str:
-        if not self.candidate.ran:
-            return _("%(version)s has had no calls.") % {
-                "version": version_name(self.rollout.candidate.label)
-            }
-        return _(
-            "%(new)s failed %(new_bad)d of %(new_all)d calls, %(old)s failed %(old_bad)d of %(old_all)d."
-        ) % {
-            "new": version_name(self.rollout.candidate.label),
-            "new_bad": self.candidate.failures,
-            "new_all": self.candidate.ran,
-            "old": version_name(self.rollout.stable.label),
-            "old_bad": self.stable.failures,
-            "old_all": self.stable.ran,
-        }
+def _principal(name: str) -> Principal:
+    if principal := principals.find(name):
+        return principal
+    raise Invalid.at(name, _("There is no person or agent of this name."))
 
 
 def everything() -> QuerySet[Rollout]:
     return Rollout.objects.select_related("skill", "stable", "candidate", "started_by")
 
 
-def with_figures(rollouts: Iterable[Rollout]) -> list[Standing]:
-    by_id = {rollout.pk: rollout for rollout in rollouts}
-    stable, candidate = reading.tallies(Scope.STABLE, by_id), reading.tallies(Scope.CANDIDATE, by_id)
-    return [Standing(rollout, stable[pk], candidate[pk]) for pk, rollout in by_id.items()]
+def with_figures(rollouts: Iterable[Rollout]) -> list[standing.Standing]:
+    ledger.catch_up()
+    return standing.of_each(list(rollouts))
 
 
 def awaiting_release(actor: Principal) -> QuerySet[Version]:
@@ -97,16 +108,15 @@ def rollout_list(request: Request) -> HttpResponse:
 def detail(request: Request, pk: int) -> HttpResponse:
     rollout: Rollout = found(everything(), pk)
     figures.refresh()
-    (standing,) = with_figures([rollout])
-    end = rollout.ended_at or timezone.now()
-    period = reading.Period.covering(min(rollout.started_at, end - 5 * reading.HOUR), end)
-    lines = {
-        version_name(version.label): (
-            reading.series(scope, pk, period),
-            figures.link(period, rollout=pk, version=version.label),
-        )
-        for scope, version in ((Scope.STABLE, rollout.stable), (Scope.CANDIDATE, rollout.candidate))
-    }
+    (now,) = with_figures([rollout])
+    lines, sides = {}, []
+    for scope, role, version, share in (
+        (Scope.STABLE, _("Stable"), rollout.stable, 100 - rollout.percent),
+        (Scope.CANDIDATE, _("Candidate"), rollout.candidate, rollout.percent),
+    ):
+        series, step = reading.timeline(scope, pk, rollout.started_at, rollout.ended_at or timezone.now())
+        lines[spoken(version.label)] = (series, partial(_calls_of, step, rollout=pk, version=version.label))
+        sides.append((role, version, reading.tally(scope, pk), share))
     steps = AuditEntry.objects.filter(
         skill_id=rollout.skill_id, action__startswith="rollout.", at__gte=rollout.started_at
     )
@@ -114,15 +124,15 @@ def detail(request: Request, pk: int) -> HttpResponse:
         steps = steps.filter(at__lt=following.started_at)
     context = {
         "rollout": rollout,
-        "standing": standing,
-        "sides": [
-            (_("Stable"), rollout.stable, standing.stable, 100 - rollout.percent),
-            (_("Candidate"), rollout.candidate, standing.candidate, rollout.percent),
-        ],
+        "standing": now,
+        "sides": sides,
+        "guardrails": [(_GUARDRAILS[name], row) for name, row in now.guardrails.items()],
+        "cautions": cautions.of(rollout.stable, rollout.candidate) if rollout.is_active else [],
+        "pinned": ", ".join(releases.pinned_names(rollout)),
         "changes": compare.compare(rollout.stable.definition, rollout.candidate.definition),
         "entries": audit.with_changes(steps[:100]),
     }
-    if standing.stable.ran or standing.candidate.ran:
+    if any(tally.ran for _role, _version, tally, _share in sides):
         context["charts"] = [
             (_("Success rate"), charts.success(lines)),
             (_("Latency"), charts.latency(lines)),
@@ -130,21 +140,21 @@ def detail(request: Request, pk: int) -> HttpResponse:
     return render(request, "rollouts/detail.html", context)
 
 
+def _calls_of(step: timedelta, start: datetime, status: str, **filters: Any) -> str:
+    return figures.calls_url(reading.Period(start, start + step), status=status, **filters)
+
+
 @page(post=Action.OPERATE)
 def start(request: Request, pk: int) -> HttpResponse:
-    percent = SplitForm(request.POST).required_data()["percent"]
-    candidate = lookup.get_version(request.user, pk)
-    rollout = releases.start(
-        request.user, candidate, releases.DEFAULT_PERCENT if percent is None else percent, auto=False
-    )
+    terms = SplitForm(request.POST).terms()
+    terms.pop("state", None)
+    rollout = releases.start(request.user, lookup.get_version(request.user, pk), **terms)
     return done(request, _("The rollout has started."), reverse("rollout", args=[rollout.pk]))
 
 
 @page(post=Action.OPERATE)
 def adjust(request: Request, pk: int) -> HttpResponse:
-    data = SplitForm(request.POST).required_data()
-    changes = {name: data[name] for name in ("percent", "state") if data[name] not in (None, "")}
-    releases.adjust(request.user, found(everything(), pk), data["reason"], **changes)
+    releases.adjust(request.user, found(everything(), pk), reason(request), **SplitForm(request.POST).terms())
     return done(request, _("The rollout is changed."))
 
 

@@ -17,6 +17,7 @@ from lucide.templatetags.lucide import lucide
 from console.web import assets, figures, words
 from skills.core import jsontext
 from skills.registry import secret_uses
+from skills.registry.models import spoken
 from skills.routing import status
 
 register = template.Library()
@@ -28,7 +29,7 @@ register.filter("pairs", lambda mapping: list(mapping.items()))
 register.filter("number", intcomma)
 register.filter("pretty", jsontext.pretty)
 register.filter("secret_obstacles", secret_uses.obstacles)
-register.filter("v", words.version_name)
+register.filter("v", spoken)
 register.filter("field_name", words.field_name)
 register.filter("action_name", words.action_name)
 

@@ -1,21 +1,24 @@
 """One version's page: what it changes, and the next step for it."""
 
+from functools import partial
+
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
+from analytics.canary import cautions
 from console.web import checks, outline, queues
 from console.web.forms import reason
 from console.web.pages import Request, done, found, page
-from console.web.words import version_name
 from skills import approval
 from skills.access import options, policy
 from skills.access.policy import Action
 from skills.packages import review
 from skills.registry import compare, drafts, lookup
-from skills.registry.models import Skill, Version
+from skills.registry.models import Skill, Version, spoken
 from skills.rollout import releases
+from skills.rollout.models import Rollout
 
 
 @page(Action.READ, post=Action.REVIEW)
@@ -45,6 +48,8 @@ def _show(request: Request, version: Version, form: queues.CommentForm) -> HttpR
         "reject_only": not policy.may_decide(actor, version, self_approval=self_approval),
         "files": review.files(version.executor, other.executor if other else {}),
         "rollout": releases.active(skill),
+        "cautions": partial(cautions.of, skill.live, version) if skill.live else [],
+        "defaults": Rollout(auto=True),
         "default_percent": releases.DEFAULT_PERCENT,
     }
     return render(request, "versions/detail.html", context, status=form.status)
@@ -83,4 +88,4 @@ def discard(request: Request, pk: int) -> HttpResponse:
 def publish(request: Request, pk: int) -> HttpResponse:
     version = lookup.get_version(request.user, pk)
     releases.publish(request.user, version, reason(request))
-    return done(request, _("%(version)s now takes all traffic.") % {"version": version_name(version.label)})
+    return done(request, _("%(version)s now takes all traffic.") % {"version": spoken(version.label)})

@@ -101,8 +101,3 @@ def field_name(name: str) -> str:
 
 def action_name(action: str) -> str:
     return str(ACTIONS.get(action, action))
-
-
-def version_name(label: str) -> str:
-    """A bare 2 reads as a count in a sentence."""
-    return f"v{label}" if label[:1].isdigit() else label

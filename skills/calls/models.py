@@ -43,8 +43,14 @@ class ErrorClass(models.TextChoices):
 
 class Source(models.TextChoices):
     REST = "rest", _("REST")
+    IMPORT = "import", _("Imported")
+    TRACE = "trace", _("OpenTelemetry")
     SKILL = "skill", _("Another skill")
     PLAYGROUND = "playground", _("Playground")
+
+
+# Calls that ran elsewhere.
+REPORTED = (Source.IMPORT, Source.TRACE)
 
 
 class Route(models.Model):
@@ -106,6 +112,11 @@ class Call(models.Model):
     fallback_status = models.CharField(max_length=16, choices=Status, blank=True)
     attempts = models.PositiveSmallIntegerField(default=0)
     latency_ms = models.FloatField(null=True)
+    # The reporter's own id of a call that ran elsewhere.
+    external_id = models.CharField(max_length=256, blank=True)
+    # For a call that counts in a rollout: the candidate's percentage then, and whether the judge has seen it.
+    share = models.PositiveSmallIntegerField(null=True)
+    weighed = models.BooleanField(default=False)
     # Whether the rollups include this call yet.
     counted = models.BooleanField(default=False)
 
@@ -124,6 +135,14 @@ class Call(models.Model):
             ),
             models.Index(fields=["parent"], condition=Q(parent__isnull=False), name="call_by_parent"),
             models.Index(fields=["at"], condition=Q(counted=False), name="call_uncounted"),
+            models.Index(
+                fields=["at"], condition=Q(share__isnull=False, weighed=False), name="call_unweighed"
+            ),
+        ]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["caller", "external_id"], condition=~Q(external_id=""), name="one_reported_call"
+            )
         ]
 
     @property

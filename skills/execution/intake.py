@@ -123,6 +123,7 @@ def _authorise(call: Call, request: Request, cached: Snapshot) -> Version:
             raise records.not_available(call.skill_name, "not_granted")
     else:
         version, call.rollout = offer.choose(call.caller, reach, request.session)
+        call.share = call.rollout.percent if call.rollout else None
     call.skill_name, call.version, call.repairs = offer.skill.name, version, repairs
     return version
 

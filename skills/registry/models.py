@@ -10,6 +10,11 @@ from skills.core.fields import JSONText
 from skills.registry.definition import FIELDS, Policy, compose
 
 
+def spoken(label: str) -> str:
+    """A version's label for a sentence, in which a bare 2 would read as a count."""
+    return f"v{label}" if label[:1].isdigit() else label
+
+
 class Skill(models.Model):
     name = models.CharField(max_length=128, unique=True)
     alias = models.CharField(max_length=64, unique=True)

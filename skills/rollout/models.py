@@ -6,9 +6,19 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from skills.access.models import Principal
+from skills.core.fields import JSONText
 from skills.registry.models import Skill, Version
 
 ACTIVE = ("running", "paused")
+
+
+def default_steps() -> list[int]:
+    return [20, 50]
+
+
+def declarations_differ(stable: Version, candidate: Version) -> bool:
+    shown = [(version.model_text, version.parameters, version.effect) for version in (stable, candidate)]
+    return shown[0] != shown[1]
 
 
 class Rollout(models.Model):
@@ -25,6 +35,15 @@ class Rollout(models.Model):
     candidate = models.ForeignKey(Version, on_delete=models.PROTECT, related_name="+")
     percent = models.PositiveSmallIntegerField()
     auto = models.BooleanField()
+    # The shares that the judge climbs through, how long each lasts at least, and the margin in points.
+    steps = JSONText(default=default_steps)
+    step_seconds = models.PositiveIntegerField(default=300)
+    margin = models.FloatField(default=5)
+    step_began_at = models.DateTimeField(default=timezone.now)
+    # The ids of principals who always get the candidate.
+    pinned = JSONText(default=list)
+    # Whether calls without a session are split by principal, so that each calls what it was shown.
+    by_principal = models.BooleanField(default=False)
     state = models.CharField(max_length=16, choices=State, default=State.RUNNING)
     reason = models.TextField(blank=True)
     started_by = models.ForeignKey(Principal, null=True, on_delete=models.PROTECT, related_name="+")
@@ -45,6 +64,22 @@ class Rollout(models.Model):
     @property
     def is_active(self) -> bool:
         return self.state in ACTIVE
+
+    @property
+    def next_percent(self) -> int | None:
+        return next((step for step in self.steps if step > self.percent), None)
+
+    @property
+    def step_minutes(self) -> float:
+        return self.step_seconds / 60
+
+    @property
+    def shares(self) -> list[int]:
+        return sorted({*self.steps, self.percent})
+
+    def unit(self, principal_id: int, session: str) -> str:
+        """What a call is assigned with. Empty for a call that is drawn on its own."""
+        return f"{principal_id}:{session}" if session or self.by_principal else ""
 
     def takes(self, unit: str) -> bool:
         """Whether a unit of traffic goes to the candidate.

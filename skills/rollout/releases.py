@@ -13,10 +13,12 @@ from skills.audit import log as audit
 from skills.core.errors import Conflict, Invalid
 from skills.registry import upkeep
 from skills.registry.models import Skill, Version
-from skills.rollout.models import ACTIVE, Rollout
+from skills.rollout.models import ACTIVE, Rollout, declarations_differ
 
 DEFAULT_PERCENT = 20
 State = Rollout.State
+# What a decision of the judge rests on, for the audit log.
+Numbers = dict[str, Any] | None
 
 
 def publish(actor: Principal, version: Version, reason: str = "") -> None:
@@ -33,10 +35,12 @@ def publish(actor: Principal, version: Version, reason: str = "") -> None:
 
 
 def start(
-    actor: Principal, candidate: Version, percent: int = DEFAULT_PERCENT, *, auto: bool = True
+    actor: Principal, candidate: Version, percent: int = DEFAULT_PERCENT, *, auto: bool = True, **terms: Any
 ) -> Rollout:
+    """`terms` are `steps`, `step_seconds`, `margin`, and `pinned` principals."""
     policy.require(actor, policy.Action.OPERATE)
     _check_percent(percent)
+    terms = _checked(terms)
     with governed_change():
         skill = _releasable(candidate)
         if skill.live is None or skill.live == candidate:
@@ -51,33 +55,39 @@ def start(
             candidate=candidate,
             percent=percent,
             auto=auto,
+            by_principal=declarations_differ(skill.live, candidate),
             started_by_id=actor.pk,
+            **terms,
         )
         audit.record(actor, "rollout.start", rollout, after=_facts(rollout), skill_id=skill.pk)
     return rollout
 
 
-def adjust(actor: Principal, rollout: Rollout, reason: str = "", **changes: Any) -> None:
-    """Change `percent`, `auto`, or `state` between running and paused. A paused rollout keeps its split."""
+def adjust(
+    actor: Principal, rollout: Rollout, reason: str = "", *, numbers: Numbers = None, **changes: Any
+) -> None:
+    """Change `percent`, `auto`, a term of `start`, or `state`. A paused rollout keeps its split."""
     policy.require(actor, policy.Action.OPERATE)
     _check_percent(changes.get("percent", 0))
     if changes.get("state", State.RUNNING) not in ACTIVE:
         raise Invalid.at("state", _("Use running or paused."))
-    _change(actor, rollout, "rollout.change", reason, **changes)
+    if changes.get("percent", rollout.percent) != rollout.percent:
+        changes["step_began_at"] = timezone.now()
+    _change(actor, rollout, "rollout.change", reason, numbers, **_checked(changes))
 
 
-def promote(actor: Principal, rollout: Rollout, reason: str = "") -> None:
+def promote(actor: Principal, rollout: Rollout, reason: str = "", *, numbers: Numbers = None) -> None:
     policy.require(actor, policy.Action.OPERATE)
     with governed_change():
-        _end(actor, rollout, State.PROMOTED, reason)
+        _end(actor, rollout, State.PROMOTED, reason, numbers)
         upkeep.change(
             actor, rollout.skill, "skill.publish", reason, live=rollout.candidate, head=rollout.candidate
         )
 
 
-def roll_back(actor: Principal, rollout: Rollout, reason: str = "") -> None:
+def roll_back(actor: Principal, rollout: Rollout, reason: str = "", *, numbers: Numbers = None) -> None:
     policy.require(actor, policy.Action.OPERATE)
-    _end(actor, rollout, State.ROLLED_BACK, reason)
+    _end(actor, rollout, State.ROLLED_BACK, reason, numbers)
 
 
 def archive(actor: Principal, skill: Skill, reason: str = "") -> None:
@@ -110,12 +120,34 @@ def _check_percent(percent: int) -> None:
         raise Invalid.at("percent", _("Use a whole number from 0 to 100."))
 
 
-def _end(actor: Principal, rollout: Rollout, state: Rollout.State, reason: str) -> None:
+def _checked(terms: dict[str, Any]) -> dict[str, Any]:
+    if len(steps := terms.get("steps", [])) > 10 or not all(0 < step < 100 for step in steps):
+        raise Invalid.at("steps", _("Give up to ten percentages from 1 to 99."))
+    if not 0 <= terms.get("step_seconds", 0) <= 30 * 24 * 3600:
+        raise Invalid.at("step_seconds", _("A step may last 30 days at most."))
+    if not 0.1 <= terms.get("margin", 5) <= 50:
+        raise Invalid.at("margin", _("Use 0.1 to 50 points."))
+    if steps:
+        terms = terms | {"steps": sorted(set(steps))}
+    if "pinned" in terms:
+        terms = terms | {"pinned": sorted({principal.pk for principal in terms["pinned"]})}
+    return terms
+
+
+def pinned_names(rollout: Rollout) -> list[str]:
+    return list(Principal.objects.filter(pk__in=rollout.pinned).values_list("name", flat=True))
+
+
+def _end(
+    actor: Principal, rollout: Rollout, state: Rollout.State, reason: str, numbers: Numbers = None
+) -> None:
     action = "rollout.promote" if state == State.PROMOTED else "rollout.roll_back"
-    _change(actor, rollout, action, reason, state=state, ended_at=timezone.now())
+    _change(actor, rollout, action, reason, numbers, state=state, ended_at=timezone.now())
 
 
-def _change(actor: Principal, rollout: Rollout, action: str, reason: str, **values: Any) -> None:
+def _change(
+    actor: Principal, rollout: Rollout, action: str, reason: str, numbers: Numbers, **values: Any
+) -> None:
     with governed_change():
         rollout.refresh_from_db()
         before = _facts(rollout)
@@ -124,9 +156,16 @@ def _change(actor: Principal, rollout: Rollout, action: str, reason: str, **valu
         rollout.refresh_from_db()
         if (after := _facts(rollout)) != before:
             audit.record(
-                actor, action, rollout, before=before, after=after, skill_id=rollout.skill_id, comment=reason
+                actor,
+                action,
+                rollout,
+                before=before,
+                after=after | (numbers or {}),
+                skill_id=rollout.skill_id,
+                comment=reason,
             )
 
 
 def _facts(rollout: Rollout) -> dict[str, Any]:
-    return {"state": str(rollout.state), "percent": rollout.percent, "auto": rollout.auto}
+    terms = {name: getattr(rollout, name) for name in ("percent", "auto", "steps", "step_seconds", "margin")}
+    return {"state": str(rollout.state), **terms, "pinned": pinned_names(rollout)}

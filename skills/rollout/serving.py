@@ -3,6 +3,8 @@
 import secrets
 from dataclasses import dataclass
 
+from django.utils import timezone
+
 from skills.access import policy
 from skills.access.generation import Snapshot, snapshot
 from skills.access.models import Principal
@@ -31,8 +33,18 @@ class Offer:
         # A candidate may have another domain or effect. Whoever it is not granted to stays out of the split.
         if self.rollout is None or not reach.covers(self.rollout.candidate):
             return self.skill.live, None
-        unit = f"{actor.pk}:{session}" if session else secrets.token_hex(8)
-        return (self.rollout.candidate if self.rollout.takes(unit) else self.skill.live), self.rollout
+        stable, rollout = self.skill.live, self.rollout
+        is_pinned = actor.pk in rollout.pinned
+        is_taken = is_pinned or rollout.takes(rollout.unit(actor.pk, session) or secrets.token_hex(8))
+        tripped = Version.objects.filter(
+            pk__in=(stable.pk, rollout.candidate_id), breaker__open_until__isnull=False
+        )
+        open_until = dict(tripped.values_list("pk", "breaker__open_until"))
+        if until := open_until.get(rollout.candidate_id):
+            is_taken = is_taken and until <= timezone.now()
+        # While a breaker is open the two do not share the same period, so only the candidate's probes count.
+        counts = not is_pinned and stable.pk not in open_until and (is_taken or not until)
+        return rollout.candidate if is_taken else stable, rollout if counts else None
 
 
 def _offer(skill: Skill, rollout: Rollout | None) -> Offer:

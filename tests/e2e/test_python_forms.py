@@ -23,7 +23,7 @@ def test_a_relative_import_and_an_argument_named_context(server):
 
 
 def test_execute_may_take_the_context_first(server):
-    source = "class Skill:\n    def execute(self, context, params):\n        context.log.warn('x')\n        return params"
+    source = "class S:\n def execute(self, context, params):\n  context.log.warn('x')\n  return params"
     assert call(server, source, {"type": "a"})["result"] == {"type": "a"}
 
 

@@ -86,6 +86,7 @@ def test_register_approve_grant_call_split_and_see(fresh_server, upstream, new_p
     expect(second.locator("#changes ins").first).to_have_text("a parcel")
     press(second, "Approve")
     press(second, "Roll out")
+    second.get_by_label("Who decides").select_option("person")
     press(second, "Start rollout")
     expect(second.locator("#side-2")).to_contain_text("20% of sessions")
 
@@ -100,7 +101,7 @@ def test_register_approve_grant_call_split_and_see(fresh_server, upstream, new_p
     moved = on_candidate(sessions)
     assert 170 <= len(moved) <= 230
     second.reload()
-    expect(second.locator("#verdict")).to_have_text(
+    expect(second.locator("#verdict")).to_contain_text(
         f"Running: v2 failed {len(moved)} of {len(moved)} calls, v1 failed 0 of {1000 - len(moved)}."
     )
     expect(second.locator(".chart .scatterlayer .trace")).to_have_count(6)
@@ -126,7 +127,7 @@ def test_register_approve_grant_call_split_and_see(fresh_server, upstream, new_p
     press(second, "Roll back")
     second.locator("#rollback textarea").fill("It always fails.")
     press(second, "Roll back now")
-    expect(second.locator("#verdict")).to_contain_text("Rolled back")
+    expect(second.locator("#verdict")).to_have_text("Rolled back: It always fails.")
     assert not on_candidate(sorted(moved)[:20])
 
     press(admin, "Revoke")

@@ -12,10 +12,11 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from analytics.canary import cautions, ledger, standing
 from analytics.models import Rollup
 from analytics.rollups import reading
-from console.api.inputs import ClosedInput, Flag, Input, Label, Note, ReasonSerializer, Text
-from console.api.outputs import Row, name_of
+from console.api.inputs import ClosedInput, Flag, Input, Label, Note, PrincipalName, ReasonSerializer, Text
+from console.api.outputs import Row, name_of, texts
 from console.api.routes.figures import TallySerializer, freshen
 from console.api.view import View
 from console.filters import Filters
@@ -37,6 +38,7 @@ class RolloutSerializer(Row):
         model = Rollout
         fields: tuple[str, ...] = (
             *("id", "skill", "state", "stable", "candidate", "percent", "auto", "reason"),
+            *("steps", "step_seconds", "margin", "by_principal"),
             *("started_by", "started_at", "ended_at"),
         )
 
@@ -52,19 +54,59 @@ class SidesSerializer(serializers.Serializer):
 
 
 class RolloutDetailSerializer(RolloutSerializer):
-    figures = SidesSerializer(help_text="The calls that were made within this rollout.")
+    figures = SidesSerializer(help_text="The calls that count in this rollout.")
+    pinned = serializers.SerializerMethodField()
+    warnings = serializers.SerializerMethodField()
+    verdict = serializers.SerializerMethodField(
+        help_text="`action`, `sentence`, `calls_needed` and `guardrails`."
+    )
 
     class Meta(RolloutSerializer.Meta):
-        fields = (*RolloutSerializer.Meta.fields, "figures")
+        fields = (*RolloutSerializer.Meta.fields, "figures", "pinned", "warnings", "verdict")
+
+    def get_pinned(self, rollout: Rollout) -> list[str]:
+        return releases.pinned_names(rollout)
+
+    def get_warnings(self, rollout: Rollout) -> list[str]:
+        return cautions.of(rollout.stable, rollout.candidate) if rollout.is_active else []
+
+    def get_verdict(self, rollout: Rollout) -> dict[str, Any]:
+        ledger.catch_up()
+        now = standing.of(rollout)
+        said = {"action": now.verdict.action, "sentence": now.sentence, "calls_needed": now.calls_needed}
+        return said | {"guardrails": now.guardrails}
+
+    def to_representation(self, instance: Rollout) -> dict[str, Any]:
+        shown = super().to_representation(instance)
+        # Why it stands where it does: the judge's words, unless a person has put it there.
+        if instance.is_active and (not instance.reason or (instance.auto and instance.state == "running")):
+            shown["reason"] = shown["verdict"]["sentence"]
+        return shown
 
 
-class NewRolloutSerializer(Input):
+class TermsSerializer(Input):
+    steps = serializers.ListField(
+        child=serializers.IntegerField(), required=False, help_text="Default: 20, 50."
+    )
+    step_seconds = serializers.IntegerField(
+        required=False, help_text="The least time at a step. Default: 300."
+    )
+    margin = serializers.FloatField(required=False, help_text="In points. Default: 5.")
+    pinned = serializers.ListField(
+        child=PrincipalName(),
+        required=False,
+        max_length=100,
+        help_text="Principals who always get the candidate.",
+    )
+
+
+class NewRolloutSerializer(TermsSerializer):
     version = Label()
-    percent = serializers.IntegerField(default=releases.DEFAULT_PERCENT)
+    percent = serializers.IntegerField(required=False, help_text="Default: the first step.")
     auto = Flag(default=True)
 
 
-class RolloutEditSerializer(ClosedInput):
+class RolloutEditSerializer(TermsSerializer, ClosedInput):
     percent = serializers.IntegerField(required=False)
     auto = Flag(required=False)
     state = Text(required=False, help_text="running or paused")
@@ -126,8 +168,9 @@ class SkillRollout(RolloutView):
         """Give an approved version a share of the sessions."""
         found = lookup.get_skill(self.actor, skill)
         body = self.body(NewRolloutSerializer)
-        candidate = lookup.version_of(found, body["version"])
-        rollout = releases.start(self.actor, candidate, body["percent"], auto=body["auto"])
+        candidate = lookup.version_of(found, body.pop("version"))
+        body.setdefault("percent", min(body.get("steps") or [releases.DEFAULT_PERCENT]))
+        rollout = releases.start(self.actor, candidate, **body)
         return self.one(RolloutDetailSerializer, rollout, 201)
 
     @extend_schema(request=RolloutEditSerializer, responses=RolloutDetailSerializer)
@@ -152,3 +195,17 @@ class RollBack(RolloutView):
     def post(self, request: Request, skill: str) -> Response:
         """Send all traffic to the stable version again."""
         return self.steer(skill, releases.roll_back, ReasonSerializer)
+
+
+class WarningsSerializer(serializers.Serializer):
+    warnings = texts()
+
+
+class Warnings(View):
+    needs = {"GET": Action.READ}
+
+    @extend_schema(responses=WarningsSerializer)
+    def get(self, request: Request, pk: int) -> Response:
+        """What to know before rolling this version out."""
+        version = lookup.get_version(self.actor, pk)
+        return Response({"warnings": cautions.of(version.skill.live, version) if version.skill.live else []})

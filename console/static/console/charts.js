@@ -15,6 +15,7 @@ function draw(element, figure) {
   for (const trace of data) {
     const color = themeColour(`plot-${trace.meta}`);
     trace.marker = { ...trace.marker, color, size: 5 };
+    trace.error_y = { ...trace.error_y, color };
     trace.line = { width: 2, ...trace.line, color };
   }
   layout.paper_bgcolor = layout.plot_bgcolor = "rgba(0,0,0,0)";
