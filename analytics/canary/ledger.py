@@ -58,7 +58,7 @@ def _add(rollout: Rollout, calls: list[Any]) -> None:
     ]
     stored = LedgerUnit.objects.filter(rollout=rollout, key__in=set(keys))
     units = {key: Unit(**state) for key, state in stored.values_list("key", "state")}
-    # Whoever reports calls may not follow our split, and a bet must not assume a smaller share than the true one.
+    # A reporter may not follow our split, and a bet must not assume a smaller share than the true one.
     sides = {
         key or call.pk: call.version_id == rollout.candidate_id for key, call in zip(keys, calls, strict=True)
     }

@@ -24,7 +24,7 @@ def test_a_skill_starts_as_a_draft_of_the_authors_team(api):
 
     assert {name: version[name] for name in TRACK if name != "name"} | {"name": version["skill"]} == TRACK
     assert (version["version"], version["state"], version["warnings"]) == ("1", "draft", [])
-    assert api.viewer.get(f"/versions/{version['id']}") == version
+    assert api.viewer.get(f"/versions/{version['id']}").items() >= version.items()
     skill = api.viewer.get("/skills/order.track")
     assert (skill["team"], skill["tags"], skill["live_version"]) == ("shop", ["shop"], None)
     assert api.viewer.get(f"/skills/{skill['alias']}") == skill

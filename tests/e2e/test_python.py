@@ -18,7 +18,7 @@ def live(server, code, **manifest):
 def test_only_an_admin_approves_network_or_files(server, tmp_path):
     for capabilities in ({"require_network": True}, {"read_paths": [str(tmp_path)]}):
         batch = {"ids": [upload(server, package(capabilities=capabilities))["id"]]}
-        ok(server.api("author").post("/versions/submit", json=batch))
+        ok(server.api("author").post("/versions/submit", json=batch | {"comment": "A test."}))
         refused = server.api("reviewer").post("/versions/approve", json=batch)
         assert (refused.status_code, "only an admin" in refused.text) == (403, True)
         ok(server.api("admin").post("/versions/approve", json=batch))

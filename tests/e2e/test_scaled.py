@@ -66,7 +66,7 @@ def test_more_calls_may_sleep_than_there_are_connections(scaled, upstream):
 
 
 def test_a_call_made_while_redis_is_down_runs_when_it_is_back(scaled, redis, upstream):
-    skill = scaled.live_skill(executor=upstream.executor({}))["skill"]
+    skill = scaled.live_skill(executor=upstream.executor([1]))["skill"]
     redis.stop()
     try:
         assert not scaled.is_healthy()
@@ -80,7 +80,7 @@ def test_a_call_made_while_redis_is_down_runs_when_it_is_back(scaled, redis, ups
 
 
 def test_calls_go_on_after_postgresql_restarts(scaled, postgres, upstream):
-    skill = scaled.live_skill(executor=upstream.executor({}))["skill"]
+    skill = scaled.live_skill(executor=upstream.executor([1]))["skill"]
     postgres.stop()
     try:
         (line,) = scaled.run("createkey", "mei", "--role", "viewer").stderr.splitlines()
