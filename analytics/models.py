@@ -1,5 +1,7 @@
 from django.db import models
 
+import analytics.misroutes.models
+import analytics.review.models  # noqa: F401
 from skills.core.fields import JSONText
 
 

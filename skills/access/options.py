@@ -13,6 +13,10 @@ from skills.audit import log as audit
 class Options:
     allow_self_approval: bool = False
     allow_unsandboxed_code: bool = False
+    # How many days each is kept. Rollups are kept for good.
+    payload_days: int = 30
+    request_days: int = 90
+    call_days: int = 365
     # The checks that refuse a version instead of warning.
     blocking_checks: list[str] = field(default_factory=list)
 

@@ -18,9 +18,10 @@ from tests.support.strategies import quick
 
 
 @pytest.fixture
-def rollout(people, approved):
+def rollout(people, approved, request):
     grants.grant(people.admin, role="agent", all=True)
-    return releases.start(people.operator, approved(approved().skill, description="Next."), step_seconds=0)
+    candidate = approved(approved().skill, **getattr(request, "param", {"policy": {"retries": 1}}))
+    return releases.start(people.operator, candidate, step_seconds=0)
 
 
 @pytest.fixture
@@ -139,6 +140,7 @@ def test_an_open_breaker_diverts_sessions_and_only_the_probe_counts(people, roll
     assert choices(people.agent, sessions) == {("1", False), ("2", True)}
 
 
+@pytest.mark.parametrize("rollout", [{"description": "Next."}], indirect=True)
 def test_without_a_session_a_changed_declaration_is_split_by_principal(people, rollout):
     agents = [principals.create_principal(people.admin, f"bot{number}", ["agent"]) for number in range(60)]
     seen = [choices(agent, [""] * 5) for agent in agents]

@@ -7,9 +7,10 @@ from uuid import uuid4
 import pytest
 from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
-from django.urls import get_resolver
+from django.urls import get_resolver, resolve
 
 from console.api.routes.people import Me
+from skills.access import policy
 from skills.access.models import Team
 from skills.access.policy import Action
 
@@ -99,10 +100,10 @@ def test_every_route_needs_a_key_and_a_cookie_is_none(api, people):
             assert (response.status_code, response["WWW-Authenticate"]) == (401, "Bearer"), route
 
 
-def test_a_missing_role_comes_before_a_bad_body_or_a_missing_row(api):
+def test_a_missing_role_comes_before_a_bad_body_or_a_missing_row(api, people):
     for method, route in ROUTES:
-        if method != "GET":
-            assert "role" in api.viewer.expect(403, method, filled(route), b"{")["message"]
+        if not policy.may(people.agent, resolve(f"/api/v1{filled(route)}").func.cls.needs[method]):
+            assert "role" in api.agent.expect(403, method, filled(route), b"{")["message"]
 
 
 @pytest.mark.parametrize("number", ["0", "9" * 30, "9" * 5000, "%00"], ids=["zero", "huge", "vast", "nul"])

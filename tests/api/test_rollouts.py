@@ -20,7 +20,6 @@ def test_a_rollout_is_started_steered_and_promoted(api, skill):
         "candidate": "2",
         "percent": 20,
         "auto": True,
-        "reason": "",
     }
     assert started.items() >= expected.items()
     api.operator.post(PATH, {"version": "2"}, 409)

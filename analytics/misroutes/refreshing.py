@@ -1,0 +1,2 @@
+def tend() -> None:
+    pass
