@@ -12,6 +12,9 @@ class Rollup(models.Model):
         ALL = "all"
         SKILL = "skill"
         VERSION = "version"
+        # The key of a domain is a hash of its name.
+        DOMAIN = "domain"
+        CALLER = "caller"
         # The two sides of a rollout. The key of both is the rollout's id.
         STABLE = "stable"
         CANDIDATE = "candidate"
@@ -36,6 +39,8 @@ class Rollup(models.Model):
     refused = models.BigIntegerField(default=0)
     # Counts by logarithmic bucket: see analytics.rollups.tally.
     latency = JSONText(default=dict)
+    slowest_ms = models.FloatField(default=0)
+    details = JSONText(default=dict)
     last_call_at = models.DateTimeField(null=True)
 
     class Meta:
@@ -67,3 +72,13 @@ class LedgerUnit(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["rollout", "key"], name="one_ledger_unit")]
+
+
+class SpentId(models.Model):
+    """The id of a reported call that retention has deleted, so that importing it again counts nothing."""
+
+    caller = models.ForeignKey("skills.Principal", on_delete=models.CASCADE, related_name="+", db_index=False)
+    external_id = models.CharField(max_length=256)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["external_id", "caller"], name="one_spent_id")]

@@ -10,7 +10,8 @@ from django.utils.translation import gettext_lazy as _
 
 from skills.access import policy
 from skills.access.models import Effect, Principal
-from skills.calls.models import RAN, SUCCEEDED, Source, Status
+from skills.calls.models import RAN, SUCCEEDED, ErrorClass, Source, Status
+from skills.core import jsontext
 from skills.registry import lookup
 
 _HOW_THE_SKILL_DID: dict[str, tuple[str, ...]] = {
@@ -18,6 +19,7 @@ _HOW_THE_SKILL_DID: dict[str, tuple[str, ...]] = {
     "failures": (Status.FAILED, Status.PARTIAL),
     "refused": (Status.REFUSED,),
 }
+_MARKS = {"retried": Q(attempts__gt=1), "repaired": ~Q(repairs=[]), "hesitated": Q(hesitated=True)}
 SKILL_STATES = {
     "live": _("Live"),
     "not_live": _("Not live"),
@@ -53,6 +55,11 @@ class CallFilters(Filters):
     session = filters.CharFilter("session", label=_("Session"), strip=False)
     caller = filters.CharFilter("caller__name", label=_("Caller"))
     error_code = filters.CharFilter("error_code", label=_("Error code"))
+    error_class = filters.ChoiceFilter("error_class", label=_("Error class"), choices=ErrorClass.choices)
+    domain = filters.CharFilter(label=_("Domain"), method="by_domain")
+    mark = filters.ChoiceFilter(label=_("Only"), method="by_mark", choices=[(name, name) for name in _MARKS])
+    invalid_field = filters.CharFilter("errors", label=_("Invalid field"), method="by_field")
+    repaired_field = filters.CharFilter("repairs", label=_("Repaired field"), method="by_field")
     route_id = filters.CharFilter("route_id", label=_("Route"))
     source = filters.ChoiceFilter("source", label=_("Source"), choices=Source.choices)
     rollout = filters.NumberFilter(
@@ -67,6 +74,19 @@ class CallFilters(Filters):
             return calls.filter(skill=skill)
         # Matching what was typed tells an agent nothing about the skills that it may not see.
         return calls.filter(Q(skill_name=value) | Q(skill=skill) if skill else Q(skill_name=value))
+
+    def by_domain(self, calls: QuerySet, name: str, value: str) -> QuerySet:
+        if not policy.may(self.viewer, policy.Action.READ):
+            return calls.filter(version__domain=value)
+        return calls.filter(Q(version__domain=value) | Q(version=None, skill__head__domain=value))
+
+    def by_mark(self, calls: QuerySet, name: str, value: str) -> QuerySet:
+        return calls.filter(_MARKS[value])
+
+    def by_field(self, calls: QuerySet, name: str, value: str) -> QuerySet:
+        # Rollups write `lines[]` for every index of a list.
+        start, is_cut, _rest = jsontext.dumps(value).partition("[]")
+        return calls.filter(**{f"{name}__contains": f'"field":{start}{is_cut[:1]}'})
 
     def by_status(self, calls: QuerySet, name: str, value: str) -> QuerySet:
         if value in _HOW_THE_SKILL_DID:

@@ -4,88 +4,129 @@ A call is marked as counted in the transaction that counts it. So a late commit 
 is not missed, and a rollup stays right after the calls behind it have been deleted.
 """
 
+import hashlib
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from analytics.models import Rollup, Turn
-from analytics.rollups.tally import COLUMNS, Tally
+from analytics.models import Rollup, SpentId, Turn
+from analytics.rollups import store
+from analytics.rollups.tally import Tally
 from skills.calls.models import Call, Source, Status
 from skills.rollout.models import Rollout
 
-BATCH = 1000
+BATCH = 2000
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-Scope, Grain = Rollup.Scope, Rollup.Grain
-Cell = tuple[str, int, str, datetime]
+Scope = Rollup.Scope
+_INDEX = re.compile(r"\[[0-9]+\]")
+_PLACE = ("pk", "at", "skill_id", "skill_name", "version_id", "caller_id", "rollout_id", "domain", "source")
+_OUTCOME = ("status", "latency_ms", "error_class", "error_code", "errors", "repairs", "attempts")
+
+
+def uncounted() -> QuerySet[Call]:
+    return Call.objects.filter(counted=False).exclude(status=Status.PENDING).order_by("at")
 
 
 def catch_up(max_batches: int | None = None) -> None:
     """Count what has ended. Pages pass a limit: they want fresh figures, but not a backlog's wait."""
-    uncounted = Call.objects.filter(counted=False).exclude(status=Status.PENDING).order_by("at")
-    columns = ("pk", "at", "status", "latency_ms", "source", "skill_id", "version_id", "rollout_id")
     batches = 0
-    while batches != max_batches and uncounted.exists():
+    while batches != max_batches and uncounted().exists():
         batches += 1
         with transaction.atomic():
             Turn.objects.update(taken_at=timezone.now())
-            calls = list(uncounted.values_list(*columns, named=True)[:BATCH])
-            _merge(_tally(calls))
+            calls = _rows(uncounted(), *_OUTCOME, "session", "external_id", limit=BATCH)
             Call.objects.filter(pk__in=[call.pk for call in calls]).update(counted=True)
+            store.add(_tally(_first_seen(calls)))
         if len(calls) < BATCH:
             return
 
 
-def _tally(calls: list[Any]) -> dict[Cell, Tally]:
-    candidates = dict(
-        Rollout.objects.filter(pk__in={c.rollout_id for c in calls}).values_list("pk", "candidate_id")
-    )
-    cells: dict[Cell, Tally] = defaultdict(Tally)
+@lru_cache(maxsize=4096)
+def domain_key(domain: str) -> int:
+    return int.from_bytes(hashlib.sha256(domain.encode()).digest()[:7])
+
+
+def _rows(calls: QuerySet[Call], *columns: str, limit: int | None = None) -> list[Any]:
+    placed = calls.annotate(domain=Coalesce("version__domain", "skill__head__domain"))
+    return list(placed.values_list(*_PLACE, *columns, named=True)[:limit])
+
+
+def _first_seen(calls: list[Any]) -> list[Any]:
+    """Without the playground, and without imports of calls that were counted and have since been deleted."""
+    ids = SpentId.objects.filter(external_id__in={call.external_id for call in calls} - {""})
+    spent = set(ids.values_list("caller", "external_id"))
+    return [c for c in calls if c.source != Source.PLAYGROUND and (c.caller_id, c.external_id) not in spent]
+
+
+def _tally(calls: list[Any]) -> dict[store.Cell, Tally]:
+    hesitant = _hesitations(calls)
+    rollouts = Rollout.objects.filter(pk__in={call.rollout_id for call in (*calls, *hesitant)})
+    candidates = dict(rollouts.values_list("pk", "candidate_id"))
+    cells: dict[store.Cell, Tally] = defaultdict(Tally)
     for call in calls:
-        if call.source == Source.PLAYGROUND:
-            continue
-        hour = call.at.astimezone(UTC).replace(minute=0, second=0, microsecond=0)
-        for scope, key in _scopes(call, candidates):
-            starts = {Grain.HOUR: hour, Grain.DAY: hour.replace(hour=0), Grain.EVER: EPOCH}
-            if scope in (Scope.STABLE, Scope.CANDIDATE):
-                starts[Grain.MINUTE] = call.at.astimezone(UTC).replace(second=0, microsecond=0)
-            for grain, start in starts.items():
-                cells[scope.value, key, grain.value, start].add_call(call.at, call.status, call.latency_ms)
+        own, named = _details(call, ""), _details(call, f"{call.skill_name} › ")
+        for cell in _cells(call, candidates):
+            is_of_one_skill = cell[0] not in (Scope.ALL, Scope.DOMAIN, Scope.CALLER)
+            cells[cell].add_call(call.at, call.status, call.latency_ms, own if is_of_one_skill else named)
+    for call in hesitant:
+        for cell in _cells(call, candidates):
+            cells[cell].details["hesitated"] += 1
     return cells
 
 
-def _scopes(call: Any, candidates: dict[int, int]) -> Iterator[tuple[Rollup.Scope, int]]:
-    yield Scope.ALL, 0
-    if call.skill_id:
-        yield Scope.SKILL, call.skill_id
-    if call.version_id:
-        yield Scope.VERSION, call.version_id
-    if call.rollout_id:
-        yield (
-            Scope.CANDIDATE if candidates[call.rollout_id] == call.version_id else Scope.STABLE,
-            call.rollout_id,
-        )
+def _details(call: Any, prefix: str) -> list[str]:
+    found = ["retried"] * (call.attempts > 1) + ["repaired"] * bool(call.repairs)
+    if call.status in (Status.FAILED, Status.PARTIAL):
+        found += [
+            f"{kind}:{name}"
+            for kind, name in (("class", call.error_class), ("error", call.error_code))
+            if name
+        ]
+    for kind, entries in (("invalid", call.errors), ("repair", call.repairs)):
+        found += {f"{kind}:{prefix}{_INDEX.sub('[]', entry['field'])[:64]}" for entry in entries[:20]}
+    return found
 
 
-def _merge(cells: dict[Cell, Tally]) -> None:
-    identity = ("scope", "key", "grain", "start")
-    for scope, grain in {(cell[0], cell[2]) for cell in cells}:
-        group = [cell for cell in cells if (cell[0], cell[2]) == (scope, grain)]
-        rows = Rollup.objects.filter(
-            scope=scope,
-            grain=grain,
-            key__in={cell[1] for cell in group},
-            start__in={cell[3] for cell in group},
-        )
-        for row in rows.values(*identity, *COLUMNS):
-            if tally := cells.get((scope, row["key"], grain, row["start"])):
-                tally.add_row(row)
-    Rollup.objects.bulk_create(
-        [Rollup(**dict(zip(identity, cell, strict=True)), **tally.as_row()) for cell, tally in cells.items()],
-        update_conflicts=True,
-        unique_fields=identity,
-        update_fields=COLUMNS,
+def _hesitations(calls: list[Any]) -> list[Any]:
+    """Newly found calls after which the session tried another skill for the same request.
+
+    Whole sessions are read again, so the order in which their calls arrive makes no difference.
+    """
+    sessions = {call.session for call in calls} - {""}
+    if not sessions:
+        return []
+    asked = (
+        Call.objects.filter(session__in=sessions, counted=True)
+        .exclude(query="")
+        .exclude(source=Source.PLAYGROUND)
     )
+    later: dict[tuple, set[str]] = defaultdict(set)
+    found = []
+    for call in _rows(asked.order_by("-at", "-pk"), "session", "query", "hesitated"):
+        skills = later[call.caller_id, call.session, " ".join(call.query.casefold().split())]
+        if skills - {call.skill_name} and not call.hesitated:
+            found.append(call)
+        skills.add(call.skill_name)
+    Call.objects.filter(pk__in=[call.pk for call in found]).update(hesitated=True)
+    return found
+
+
+def _cells(call: Any, candidates: dict[int, int]) -> Iterator[store.Cell]:
+    minute = call.at.astimezone(UTC).replace(second=0, microsecond=0)
+    hour = minute.replace(minute=0)
+    starts = [("hour", hour), ("day", hour.replace(hour=0)), ("ever", EPOCH)]
+    keys = {"all": 0, "caller": call.caller_id, "skill": call.skill_id, "version": call.version_id}
+    if call.domain is not None:
+        keys["domain"] = domain_key(call.domain)
+    yield from ((scope, key, *start) for scope, key in keys.items() if key is not None for start in starts)
+    if call.rollout_id:
+        side = "candidate" if candidates[call.rollout_id] == call.version_id else "stable"
+        yield from ((side, call.rollout_id, *start) for start in (*starts, ("minute", minute)))

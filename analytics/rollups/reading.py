@@ -3,15 +3,18 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 
 from django.db.models import Max, Q, Sum
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from analytics.models import Rollup
 from analytics.rollups.tally import COLUMNS, STATUSES, Tally
+from skills.core.errors import Invalid
 
 HOUR, DAY = timedelta(hours=1), timedelta(days=1)
+LONGEST = 1096 * DAY
 Scope, Grain = Rollup.Scope, Rollup.Grain
 
 
@@ -32,29 +35,45 @@ class Period:
         now = timezone.now()
         return cls.covering(now - days * DAY, now)
 
+    @classmethod
+    def of_dates(cls, first: date, last: date) -> "Period":
+        """Both included, in the current time zone."""
+        if not (2000 <= first.year <= last.year < 3000 and timedelta() <= last - first <= LONGEST):
+            raise Invalid.at("from", _("Choose a period of up to three years, with its first day first."))
+        start, end = (timezone.make_aware(datetime.combine(day, time())) for day in (first, last + DAY))
+        return cls.covering(start, end - HOUR)
+
+    @property
+    def before(self) -> "Period":
+        return Period(self.start - (self.end - self.start), self.start)
+
     @property
     def step(self) -> timedelta:
         return HOUR if self.end - self.start <= 3 * DAY + HOUR else DAY
 
-    def rows(self, scope: str) -> Q:
+    def rows(self, own: Q) -> Q:
         """Days where whole ones fit, and hours at the edges."""
-        first_day = min((self.start + DAY - HOUR).replace(hour=0), self.end)
-        last_day = max(self.end.replace(hour=0), first_day)
+        # Nothing has happened after now, so today's row is whole for a period that reaches the present.
+        end = (self.end + DAY - HOUR).replace(hour=0) if self.end > timezone.now() else self.end
+        first_day = min((self.start + DAY - HOUR).replace(hour=0), end)
+        last_day = max(end.replace(hour=0), first_day)
         return (
-            Q(scope=scope, grain=Grain.HOUR, start__gte=self.start, start__lt=first_day)
-            | Q(scope=scope, grain=Grain.DAY, start__gte=first_day, start__lt=last_day)
-            | Q(scope=scope, grain=Grain.HOUR, start__gte=last_day, start__lt=self.end)
+            own & Q(grain=Grain.HOUR, start__gte=self.start, start__lt=first_day)
+            | own & Q(grain=Grain.DAY, start__gte=first_day, start__lt=last_day)
+            | own & Q(grain=Grain.HOUR, start__gte=last_day, start__lt=end)
         )
 
 
-def _rows(scope: str, period: Period | None) -> Q:
-    return period.rows(scope) if period else Q(scope=scope, grain=Grain.EVER)
+def _rows(scope: str, period: Period | None, keys: Iterable[int] | None) -> Q:
+    # The keys stand in each branch, so that each is one range of one index.
+    own = Q(scope=scope) if keys is None else Q(scope=scope, key__in=list(keys))
+    return period.rows(own) if period else own & Q(grain=Grain.EVER)
 
 
 def tallies(scope: str, keys: Iterable[int], period: Period | None = None) -> dict[int, Tally]:
     """Full figures for a few keys, over a period or over all time."""
     found = {key: Tally() for key in keys}
-    for row in Rollup.objects.filter(_rows(scope, period), key__in=found).values("key", *COLUMNS):
+    for row in Rollup.objects.filter(_rows(scope, period, found)).values("key", *COLUMNS):
         found[row["key"]].add_row(row)
     return found
 
@@ -63,12 +82,13 @@ def tally(scope: str, key: int, period: Period | None = None) -> Tally:
     return tallies(scope, [key], period)[key]
 
 
-def counts(scope: str, period: Period | None = None) -> dict[int, Tally]:
-    """Figures for every key, summed in the database and so without latency."""
+def counts(scope: str, period: Period | None = None, keys: Iterable[int] | None = None) -> dict[int, Tally]:
+    """Figures for every key, summed in the database and so without latency or details."""
     found: dict[int, Tally] = defaultdict(Tally)
-    sums = (*(Sum(status) for status in STATUSES), Max("last_call_at"))
-    for key, *values in Rollup.objects.filter(_rows(scope, period)).values_list("key").annotate(*sums):
-        found[key].add_row(dict(zip((*STATUSES, "last_call_at"), values, strict=True)))
+    rows = Rollup.objects.filter(_rows(scope, period, keys))
+    sums = (*(Sum(status) for status in STATUSES), Max("slowest_ms"), Max("last_call_at"))
+    for key, *values in rows.values_list("key").annotate(*sums):
+        found[key].add_row(dict(zip(COLUMNS, values, strict=False)))
     return found
 
 
@@ -87,7 +107,7 @@ def series(scope: str, key: int, period: Period) -> dict[datetime, Tally]:
     rows = Rollup.objects.filter(
         scope=scope, key=key, grain=Grain.HOUR, start__gte=period.start, start__lt=period.end
     )
-    for row in rows.values("start", *COLUMNS):
+    for row in rows.values("start", *COLUMNS[:-1]):
         slots[slot(row["start"])].add_row(row)
     return slots
 

@@ -2,14 +2,18 @@
 
 import math
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
 from skills.calls.models import RAN, SUCCEEDED, Status
 
 STATUSES = tuple(status for status in Status.values if status != Status.PENDING)
-COLUMNS = (*STATUSES, "latency", "last_call_at")
+COLUMNS = (*STATUSES, "slowest_ms", "last_call_at", "latency", "details")
+# Models invent field names without end, so a row keeps only its commonest details.
+MOST_DETAILS = 200
 
 # Eight buckets to a doubling keep a percentile within 4.5% of the true value.
 _BUCKETS_PER_DOUBLING = 8
@@ -17,7 +21,9 @@ _FASTEST_MS = 0.25
 _Z = 1.96
 
 
+@lru_cache(maxsize=1)
 def bucket_of(latency_ms: float) -> str:
+    """Cached, because one call is added to a dozen rollups in a row."""
     return str(round(math.log2(max(latency_ms, _FASTEST_MS)) * _BUCKETS_PER_DOUBLING))
 
 
@@ -26,11 +32,19 @@ class Tally:
     counts: Counter[str] = field(default_factory=Counter)
     latency: Counter[str] = field(default_factory=Counter)
     last_call_at: datetime | None = None
+    slowest_ms: float = 0
+    # `retried`, `repaired` and `hesitated`; and `class:`, `error:`, `invalid:` and `repair:` with a name.
+    details: Counter[str] = field(default_factory=Counter)
 
-    def add_call(self, at: datetime, status: str, latency_ms: float | None) -> None:
+    def add_call(
+        self, at: datetime, status: str, latency_ms: float | None, details: Iterable[str] = ()
+    ) -> None:
         self.counts[status] += 1
+        for detail in details:
+            self.details[detail] += 1
         if status in RAN and latency_ms is not None:
             self.latency[bucket_of(latency_ms)] += 1
+            self.slowest_ms = max(self.slowest_ms, latency_ms)
         # Being refused is not being used.
         if status != Status.REFUSED:
             self._saw(at)
@@ -38,12 +52,30 @@ class Tally:
     def add_row(self, row: dict[str, Any]) -> None:
         for status in STATUSES:
             self.counts[status] += int(row[status])
-        self.latency.update(row.get("latency"))
+        for own, more in ((self.latency, row.get("latency")), (self.details, row.get("details"))):
+            if more:
+                own.update(more)
+        self.slowest_ms = max(self.slowest_ms, row["slowest_ms"])
         self._saw(row["last_call_at"])
 
-    def as_row(self) -> dict[str, Any]:
-        counts = {status: self.counts[status] for status in STATUSES}
-        return {**counts, "latency": dict(self.latency), "last_call_at": self.last_call_at}
+    def as_row(self) -> tuple[Any, ...]:
+        """In the order of COLUMNS."""
+        details = (
+            self.details
+            if len(self.details) <= MOST_DETAILS
+            else dict(self.details.most_common(MOST_DETAILS))
+        )
+        return (
+            *(self.counts[status] for status in STATUSES),
+            self.slowest_ms,
+            self.last_call_at,
+            self.latency,
+            details,
+        )
+
+    def top(self, kind: str) -> list[tuple[str, int]]:
+        named = ((key.partition(":"), count) for key, count in self.details.most_common())
+        return [(name, count) for (own, _colon, name), count in named if own == kind]
 
     def _saw(self, at: datetime | None) -> None:
         if at and (self.last_call_at is None or at > self.last_call_at):

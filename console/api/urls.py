@@ -5,6 +5,7 @@ from django.urls import include, path, re_path
 from console.api import errors
 from console.api.routes import (
     access,
+    analytics,
     approvals,
     calls,
     catalogue,
@@ -69,6 +70,9 @@ _V1 = [
     path("calls/<uuid:pk>", calls.OneCall.as_view()),
     path("calls/<uuid:pk>/result", calls.ResultPage.as_view()),
     path("figures", figures.CatalogueFigures.as_view()),
+    path("analytics", analytics.Report.as_view()),
+    path("analytics/export", analytics.Export.as_view()),
+    path("analytics/unmatched", analytics.Unmatched.as_view()),
     path("flags", figures.Flags.as_view()),
     path("me", people.Me.as_view()),
     path("principals", people.Principals.as_view()),

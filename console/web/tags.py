@@ -22,10 +22,11 @@ from skills.routing import status
 
 register = template.Library()
 register.simple_tag(figures.calls_url)
+register.simple_tag(figures.calls_of)
 register.simple_tag(assets.plotly_map_style_id)
 register.filter("id", lambda pk, stem: f"{stem}-{pk}")
 # A user's object may have a key named `items`, which a template would take for the method.
-register.filter("pairs", lambda mapping: list(mapping.items()))
+register.filter("pairs", lambda mapping: list((mapping or {}).items()))
 register.filter("number", intcomma)
 register.filter("pretty", jsontext.pretty)
 register.filter("secret_obstacles", secret_uses.obstacles)

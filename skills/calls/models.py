@@ -117,6 +117,8 @@ class Call(models.Model):
     # For a call that counts in a rollout: the candidate's percentage then, and whether the judge has seen it.
     share = models.PositiveSmallIntegerField(null=True)
     weighed = models.BooleanField(default=False)
+    # Whether its session then tried another skill for the same request.
+    hesitated = models.BooleanField(default=False)
     # Whether the rollups include this call yet.
     counted = models.BooleanField(default=False)
 

@@ -34,6 +34,7 @@ class TallySerializer(serializers.Serializer):
     p50_ms = serializers.FloatField(source="p50", allow_null=True)
     p95_ms = serializers.FloatField(source="p95", allow_null=True)
     last_call_at = serializers.DateTimeField(allow_null=True)
+    empty_results = serializers.IntegerField(source="counts.no_data")
 
 
 class SlotSerializer(serializers.Serializer):
@@ -96,6 +97,7 @@ class FlagSerializer(serializers.Serializer):
     kind = serializers.ChoiceField(flags.Kind.values)
     evidence = serializers.DictField()
     summary = serializers.CharField()
+    remedy = serializers.CharField()
 
 
 class Flags(View):
