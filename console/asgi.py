@@ -18,7 +18,7 @@ from skills.routing import keeper
 # Under Django's own ASGI handler each request gets a new thread, and so a new database connection.
 _django: Any = WSGIMiddleware(get_wsgi_application(), workers=16)  # type: ignore[arg-type]
 _INVOKE = re.compile(r"/api/v1/skills/([^/]+)/invoke")
-_UPLOADS = re.compile(r"/api/v1/imports|/import")
+_UPLOADS = re.compile(r"/api/v1/imports|/import|(/api/v1)?/calls/import|/v1/traces")
 _CHUNK = 256 * 1024
 # The connection pool waits much longer than a probe does for a database that is down.
 _HEALTH_SECONDS = 5

@@ -23,6 +23,7 @@ MOST_PER_SKILL = 100
 # So one principal's unconfirmed feedback on a skill weighs as much as five confirmed requests at most.
 UNCONFIRMED_WEIGHT, MOST_UNCONFIRMED = 0.25, 20
 _STAMP = "lessons"
+_BATCH = 900
 
 
 def stamp() -> str:
@@ -67,6 +68,44 @@ def give_feedback(actor: Principal, call: Call, expected: Skill) -> Example | No
         call.expected_skill = expected
         earlier.filter(removed=False).delete()
         return _learn(actor, expected, call.query, call) if call.query.strip() else None
+
+
+class Feedback:
+    """The feedback that comes with many new calls. Only as much is kept as `lessons` would use."""
+
+    def __init__(self, actor: Principal) -> None:
+        self._actor = actor
+        # By skill and digest, oldest first.
+        self._newest: dict[int, dict[str, Example]] = {}
+        self._unconfirmed: dict[str, int] = {}
+
+    def add(self, call: Call, expected: Skill) -> None:
+        if not (text := jsontext.storable(call.query.strip(), MAX_REQUEST)):
+            return
+        digest, confirmed = _digest(text), policy.may_teach(self._actor, expected)
+        own = self._newest.setdefault(expected.pk, {})
+        own.pop(digest, None)
+        if digest in self._unconfirmed:
+            self._newest[self._unconfirmed.pop(digest)].pop(digest, None)
+        own[digest] = Example(
+            skill_id=expected.pk,
+            text=text,
+            digest=digest,
+            taught_by_id=self._actor.pk,
+            confirmed=confirmed,
+            call_id=call.pk,
+            called_id=call.skill_id,
+        )
+        if not confirmed:
+            self._unconfirmed[digest] = expected.pk
+        if len(own) > (MOST_PER_SKILL if confirmed else MOST_UNCONFIRMED):
+            self._unconfirmed.pop(own.pop(next(iter(own))).digest, None)
+
+    def teach(self) -> None:
+        examples = [example for own in self._newest.values() for example in own.values()]
+        for start in range(0, len(examples), _BATCH):
+            with _teaching():
+                _learn_all(self._actor, examples[start : start + _BATCH])
 
 
 def teach(actor: Principal, skill: Skill, texts: Sequence[str]) -> list[Example]:
@@ -121,22 +160,40 @@ def _learn(
     actor: Principal, skill: Skill, text: str, call: Call | None, called: Skill | None = None
 ) -> Example | None:
     text = jsontext.storable(text.strip(), MAX_REQUEST)
-    digest = jsontext.digest(" ".join(text.casefold().split()))
-    same, confirmed = Example.objects.filter(digest=digest), policy.may_teach(actor, skill)
-    if confirmed:
-        (same.filter(skill=skill) | same.filter(confirmed=False, removed=False)).delete()
-    elif (same.filter(confirmed=True, removed=False) | same.filter(skill=skill, removed=True)).exists():
-        return None
-    else:
-        same.filter(taught_by=actor, removed=False).delete()
-        own = Example.objects.filter(skill=skill, taught_by=actor, confirmed=False, removed=False)
-        Example.objects.filter(pk__in=list(own.values_list("pk", flat=True)[MOST_UNCONFIRMED - 1 :])).delete()
-    return Example.objects.create(
+    example = Example(
         skill=skill,
         text=text,
-        digest=digest,
+        digest=_digest(text),
         taught_by_id=actor.pk,
-        confirmed=confirmed,
+        confirmed=policy.may_teach(actor, skill),
         call=call,
         called=called or (call.skill if call else skill),
     )
+    return next(iter(_learn_all(actor, [example])), None)
+
+
+def _digest(text: str) -> str:
+    return jsontext.digest(" ".join(text.casefold().split()))
+
+
+def _learn_all(actor: Principal, examples: list[Example]) -> list[Example]:
+    """Store those that nobody has overruled, in place of what they overrule."""
+    earlier: dict[str, list[Example]] = {}
+    for old in Example.objects.filter(digest__in={example.digest for example in examples}).defer("text"):
+        earlier.setdefault(old.digest, []).append(old)
+    kept, replaced = [], []
+    for new in examples:
+        same = earlier.get(new.digest, [])
+        if new.confirmed:
+            replaced += [o.pk for o in same if o.skill_id == new.skill_id or not (o.confirmed or o.removed)]
+        elif any(o.skill_id == new.skill_id if o.removed else o.confirmed for o in same):
+            continue
+        else:
+            replaced += [o.pk for o in same if o.taught_by_id == actor.pk and not o.removed]
+        kept.append(new)
+    Example.objects.filter(pk__in=replaced).delete()
+    Example.objects.bulk_create(kept)
+    for skill_id in {example.skill_id for example in kept if not example.confirmed}:
+        own = Example.objects.filter(skill=skill_id, taught_by=actor, confirmed=False, removed=False)
+        Example.objects.filter(pk__in=list(own.values_list("pk", flat=True)[MOST_UNCONFIRMED:])).delete()
+    return kept

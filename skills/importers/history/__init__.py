@@ -1,0 +1,1 @@
+"""Calls that ran elsewhere, from files and from OpenTelemetry spans."""
