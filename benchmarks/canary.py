@@ -27,11 +27,14 @@ class Case:
     outage: bool = False
     bursty: bool = False
     paused: bool = False
+    # With breakers, how many calls arrive while one is open.
+    breaker_calls: int = 0
 
 
 CASES = [
     *(Case(f"Equal at {rate:.0%}", (rate, rate)) for rate in (0.8, 0.95, 0.99)),
     Case("Equal, shared outage", outage=True),
+    Case("Equal, shared outage, breakers on", outage=True, breaker_calls=10),
     Case("Equal, bursty sessions", bursty=True),
     Case("Equal, paused throughout", paused=True),
     Case("95% → 85%", (0.95, 0.85)),
@@ -63,16 +66,22 @@ def rollout(case, seed):
     chance, evidence = random.Random(f"{case.name} {seed}"), Evidence()
     percent, step_began, calls, z_after = 20, 0, 0, None
     outage = range(start := chance.randrange(600), start + 300) if case.outage else ()
+    streaks, shut_until = [0, 0], [0, 0]
     for length, is_stuck in sessions(case, chance):
         place, unit = chance.random() * 100, None
         for _ in range(length):
             side, calls = place < percent, calls + 1
+            # As in skills.rollout.serving: behind an open breaker, sessions get stable and no call counts.
+            counts, side = calls > max(shut_until), side and calls > shut_until[True]
             unit = unit or Unit(side, percent / 100)
             failed = is_stuck or chance.random() >= (0.2 if calls in outage else case.success[side])
             latency = chance.lognormvariate(5.5, 0.6) * (case.slowdown if side else 1)
-            evidence.add(
-                unit, Observation(side, percent / 100, chance.random() < case.invalid[side], failed, latency)
-            )
+            invalid = chance.random() < case.invalid[side]
+            if case.breaker_calls and calls > shut_until[side] and not invalid:
+                streaks[side] = (streaks[side] + 1) * failed
+                shut_until[side] = (calls + case.breaker_calls) * (streaks[side] >= 5)
+            if counts:
+                evidence.add(unit, Observation(side, percent / 100, invalid, failed, latency))
             if calls % LOOK_EVERY:
                 continue
             candidate_calls = evidence.calls["invalid"][1][1]

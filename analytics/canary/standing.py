@@ -12,8 +12,12 @@ from analytics.canary import ledger
 from analytics.canary.evidence import FAILURES, GUARDRAILS, INVALID, SLOW, Evidence
 from analytics.canary.verdict import PROOF, Plan, Verdict, decide, difference, more_calls
 from analytics.models import Ledger
+from skills.calls.models import RAN, SUCCEEDED, Call
 from skills.registry.models import spoken
+from skills.rollout import serving
 from skills.rollout.models import Rollout
+
+_DEAD_SESSIONS, _WITNESSES, _WELL = 3, 5, 0.85
 
 
 @dataclass(frozen=True)
@@ -81,6 +85,10 @@ class Standing:
     def _holding(self) -> str:
         if self.rollout.percent in (0, 100):
             return _("Holding: at this share there is nothing to compare.")
+        for version in (self.rollout.stable, self.rollout.candidate) if any(self._failures) else ():
+            if version.pk in serving.tripped():
+                text = _("Holding: the breaker of %(version)s is open, so calls are not being compared.")
+                return text % {"version": spoken(version.label)}
         if (needed := self.calls_needed) is None:
             return _("Holding: it looks worse than the margin, but there is too little data to be sure.")
         text = _("Holding: too little data. Promotion needs about %(calls)d more calls.") % {"calls": needed}
@@ -88,6 +96,10 @@ class Standing:
         if (units := sum(self.evidence.units)) * 3 < calls:
             text += " " + _("A session counts once, and these calls come from %(units)d.") % {"units": units}
         return text
+
+    @property
+    def _failures(self) -> list[int]:
+        return [bad for bad, _calls in self.evidence.calls[FAILURES]]
 
     @property
     def calls_needed(self) -> int | None:
@@ -117,7 +129,27 @@ def of(rollout: Rollout, evidence: Evidence | None = None) -> Standing:
     evidence = evidence or ledger.read(rollout)
     may_advance = rollout.state == Rollout.State.RUNNING and _time_left(rollout) <= timedelta()
     plan = Plan(rollout.percent, rollout.next_percent, rollout.margin / 100, may_advance)
-    return Standing(rollout, evidence, plan, decide(evidence, plan))
+    verdict = decide(evidence, plan)
+    if rollout.is_active and _is_dead(rollout, evidence):
+        verdict = Verdict("roll_back")
+    elif rollout.percent == 0 and verdict.action != "roll_back":
+        # A person has stopped the traffic, and it is not for the judge to start it again.
+        verdict = Verdict("hold")
+    return Standing(rollout, evidence, plan, verdict)
+
+
+def _is_dead(rollout: Rollout, evidence: Evidence) -> bool:
+    """A candidate that never worked trips its breaker before the bets are settled, and then gets few calls."""
+    failed, ran = evidence.calls[FAILURES][True]
+    if failed < ran or evidence.units[True] < _DEAD_SESSIONS or rollout.candidate_id not in serving.tripped():
+        return False
+    calls = Call.objects.filter(skill=rollout.skill_id, version=rollout.stable_id, at__gte=rollout.started_at)
+    recent = list(calls.filter(status__in=RAN).values_list("status", flat=True)[:50])
+    stable_failed, stable_ran = evidence.calls[FAILURES][False]
+    was_well = stable_failed <= stable_ran * (1 - _WELL)
+    return (
+        was_well and len(recent) >= _WITNESSES and sum(s in SUCCEEDED for s in recent) >= _WELL * len(recent)
+    )
 
 
 def of_each(rollouts: list[Rollout]) -> list[Standing]:

@@ -33,9 +33,10 @@ def add(cells: dict[Cell, Tally]) -> None:
 
     # By hand, because the ORM spends several times longer on these rows than the database does.
     names = [connection.ops.quote_name(name) for name in (*_IDENTITY, *COLUMNS)]
+    replaced = ", ".join(f"{name} = excluded.{name}" for name in names[4:])
     statement = (
         f"INSERT INTO {Rollup._meta.db_table} ({', '.join(names)}) VALUES ({', '.join(['%s'] * len(names))}) "
-        f"ON CONFLICT ({', '.join(names[:4])}) DO UPDATE SET {', '.join(f'{n} = excluded.{n}' for n in names[4:])}"
+        f"ON CONFLICT ({', '.join(names[:4])}) DO UPDATE SET {replaced}"
     )
     when = connection.ops.adapt_datetimefield_value
     values = [

@@ -157,8 +157,10 @@ def _check_runnable(version: Version, ancestors: tuple[Call, ...]) -> None:
 def _record(version: Version, work: WorkingCopy, request: Request, arguments: Any) -> Ticket:
     work.arguments = sealing.seal(arguments)
     try:
-        # With a fallback, an open breaker is for the worker to deal with.
-        if not version.rules.fallback:
+        # With a fallback, or a stable version to turn to, an open breaker is for the worker to deal with.
+        if not version.rules.fallback and not (
+            work.call.rollout and work.call.rollout.candidate_id == version.pk
+        ):
             breaker.check(version)
         with writing():
             limits.take_slot(version)

@@ -1,12 +1,17 @@
 """A worker's way into a call: find it, check access again, and run it."""
 
+from django.utils import timezone
+
 from skills.access import policy, principals
 from skills.access.generation import Snapshot, snapshot
 from skills.access.models import Principal
-from skills.calls.models import Status, WorkingCopy
-from skills.execution import records, trials
+from skills.calls.models import Call, Status, WorkingCopy
+from skills.core import sealing
+from skills.core.turns import writing
+from skills.execution import breaker, records, schemas, trials
 from skills.execution.running import Run
 from skills.executors.base import Failure
+from skills.registry.models import Version
 from skills.rollout import serving
 
 
@@ -23,17 +28,34 @@ def run(call_id: str) -> bool:
     if trials.is_trial(work):
         return _try(work, caller, cached)
     version = call.version = serving.version(call.version_id or 0, cached)
-    running = Run(work, caller)
 
     # The call may have waited in the queue while its grant was removed or its skill disabled.
     reach, offer = policy.reach(caller, cached), serving.find(version.skill.name, cached)
     obstacle = offer.obstacle(reach) if offer else "unknown"
+    if offer and offer.rollout and offer.rollout.candidate_id == version.pk and not obstacle:
+        version = _diverted(work, version, offer.skill.live) or version
+    running = Run(work, caller)
     if obstacle or not reach.covers(version):
         refusal = records.not_available(call.skill_name, obstacle or "not_granted")
         records.mark(call, Status.REFUSED, refusal)
         running.ending.detail = refusal.detail
         return bool(records.finish(work, running.ending))
     return bool(running.perform())
+
+
+def _diverted(work: WorkingCopy, candidate: Version, stable: Version | None) -> Version | None:
+    """The stable version, for a call whose candidate's breaker opened while it was queued."""
+    until = breaker.open_until(candidate)
+    if stable is None or until is None or until <= timezone.now() or stable.executor["type"] == "external":
+        return None
+    if work.claim or schemas.of_arguments(stable).problems(sealing.unseal(work.arguments)):
+        return None
+    # Only while it is queued: a second copy of the message may have started it.
+    with writing():
+        queued = Call.objects.filter(pk=work.pk, work__stage=WorkingCopy.Stage.QUEUED)
+        queued.update(version=stable, rollout=None, share=None)
+    work.call.version = stable
+    return stable
 
 
 def _try(work: WorkingCopy, caller: Principal, cached: Snapshot) -> bool:

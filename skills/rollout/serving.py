@@ -2,6 +2,7 @@
 
 import secrets
 from dataclasses import dataclass
+from datetime import datetime
 
 from django.utils import timezone
 
@@ -27,7 +28,9 @@ class Offer:
             return self.skill.state
         return "" if self.skill.live and reach.covers(self.skill.live) else "not_granted"
 
-    def choose(self, actor: Principal, reach: policy.Reach, session: str) -> tuple[Version, Rollout | None]:
+    def choose(
+        self, actor: Principal, reach: policy.Reach, session: str, breakers: dict[int, datetime] | None = None
+    ) -> tuple[Version, Rollout | None]:
         """The version for a caller who has no obstacle, and the rollout that its call counts for."""
         assert self.skill.live is not None
         # A candidate may have another domain or effect. Whoever it is not granted to stays out of the split.
@@ -36,15 +39,18 @@ class Offer:
         stable, rollout = self.skill.live, self.rollout
         is_pinned = actor.pk in rollout.pinned
         is_taken = is_pinned or rollout.takes(rollout.unit(actor.pk, session) or secrets.token_hex(8))
-        tripped = Version.objects.filter(
-            pk__in=(stable.pk, rollout.candidate_id), breaker__open_until__isnull=False
-        )
-        open_until = dict(tripped.values_list("pk", "breaker__open_until"))
-        if until := open_until.get(rollout.candidate_id):
-            is_taken = is_taken and until <= timezone.now()
-        # While a breaker is open the two do not share the same period, so only the candidate's probes count.
-        counts = not is_pinned and stable.pk not in open_until and (is_taken or not until)
-        return rollout.candidate if is_taken else stable, rollout if counts else None
+        breakers, now = tripped() if breakers is None else breakers, timezone.now()
+        is_shut = [breakers.get(pk, now) > now for pk in (stable.pk, rollout.candidate_id)]
+        # Behind an open breaker the two do not share the same period, so no call counts until a probe is due.
+        counts = not is_pinned and not any(is_shut)
+        return rollout.candidate if is_taken and not is_shut[1] else stable, rollout if counts else None
+
+
+def tripped() -> dict[int, datetime]:
+    """Until when each tripped version's breaker is open."""
+    return dict(
+        Version.objects.filter(breaker__open_until__isnull=False).values_list("pk", "breaker__open_until")
+    )
 
 
 def _offer(skill: Skill, rollout: Rollout | None) -> Offer:
@@ -83,7 +89,9 @@ def catalogue(cached: Snapshot) -> list[Offer]:
 def versions_for(actor: Principal, session: str = "") -> list[Version]:
     """What the actor may call now: for each skill, the version that this session gets."""
     cached = snapshot()
-    reach = policy.reach(actor, cached)
+    reach, breakers = policy.reach(actor, cached), tripped()
     return [
-        offer.choose(actor, reach, session)[0] for offer in catalogue(cached) if not offer.obstacle(reach)
+        offer.choose(actor, reach, session, breakers)[0]
+        for offer in catalogue(cached)
+        if not offer.obstacle(reach)
     ]

@@ -43,25 +43,38 @@ def document(version: Version) -> Document:
     return found
 
 
+def candidates(cached: Snapshot) -> dict[int, Version]:
+    """By their skill's row. They follow the live rows in the index, in this order."""
+
+    def load() -> dict[int, Version]:
+        offers = enumerate(serving.catalogue(cached))
+        return {row: offer.rollout.candidate for row, offer in offers if offer.rollout}
+
+    return cached.get("candidates", load)
+
+
 def live(cached: Snapshot, *, complete: bool = False) -> Live:
     """Its rows are those of `serving.catalogue`. With `complete`, it waits for every vector."""
     global _live
     documents = cached.get(
         "documents", lambda: tuple(document(o.skill.live) for o in serving.catalogue(cached) if o.skill.live)
     )
+    alternates = tuple(document(version) for version in candidates(cached).values())
     model, stamp = embedder.current(), learning.stamp()
     # By content, since most governed changes leave the catalogue as it was.
-    key = (documents, stamp, model and model.key)
+    key = (documents, stamp, model and model.key, alternates)
     if _is_current(now := _live, key, complete):
         assert now is not None
         return now
     learned = now.learned if now and now.key[1] == stamp else learning.lessons()
-    texts = texts_of(documents, learned)
+    texts = texts_of([*documents, *alternates], learned)
     found = vectors.of(texts, budget=vectors.ALL if complete else vectors.AT_ONCE)
     missing = len(set(texts) - found.keys()) if model else 0
     with _building:
         if not _is_current(now := _live, key, complete):
-            now = _live = Live(Index(documents, learned, found), learned, missing, key, time.monotonic())
+            now = _live = Live(
+                Index(documents, learned, found, alternates), learned, missing, key, time.monotonic()
+            )
     assert now is not None
     return now
 

@@ -69,9 +69,19 @@ def route(
         return {key: np.array(some) for key, some in rows.items()}
 
     allowed = cached.get(("routable", reach if granted_only else None), rows_by_domain).get(domain or None)
+    chosen, splits = {}, catalogue.candidates(cached)
+    if splits and allowed is not None:
+        # A session on a candidate is ranked by the candidate's text, so a description rolls out whole.
+        breakers, allowed = serving.tripped(), allowed.copy()
+        for alternate, (row, candidate) in enumerate(splits.items(), len(offers)):
+            chosen[candidate.skill_id] = offers[candidate.skill_id].choose(actor, reach, session, breakers)[0]
+            if chosen[candidate.skill_id] == candidate:
+                allowed[allowed == row] = alternate
     request = Request.of(query, vectors.of_request(query) if index.semantic and allowed is not None else None)
     hits = [] if allowed is None else index.rank(request, limit, allowed)
-    results = [Result(offers[hit.document.skill_id].choose(actor, reach, session)[0], hit) for hit in hits]
+    ids = [hit.document.skill_id for hit in hits]
+    versions = [chosen.get(pk) or offers[pk].choose(actor, reach, session)[0] for pk in ids]
+    results = list(map(Result, versions, hits))
     record = Route(
         caller=actor,
         source=source,
@@ -79,7 +89,7 @@ def route(
         query=jsontext.storable(Redactor().text(query), MAX_REQUEST),
         domain=jsontext.storable(domain, 128),
         matched=allowed is not None and plausibility.is_match(index, request, hits, len(allowed)),
-        skill_ids=[hit.document.skill_id for hit in hits[:_RECORDED]],
+        skill_ids=ids[:_RECORDED],
     )
     with writing():
         record.save(force_insert=True)

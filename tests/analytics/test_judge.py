@@ -131,13 +131,29 @@ def choices(actor, sessions):
     return {(version.label, counted is not None) for version, counted in picked}
 
 
-def test_an_open_breaker_diverts_sessions_and_only_the_probe_counts(people, rollout):
+def test_an_open_breaker_diverts_sessions_and_nothing_counts_until_a_probe_is_due(people, rollout):
     sessions = [str(number) for number in range(100)]
     assert choices(people.agent, sessions) == {("1", True), ("2", True)}
     Breaker.objects.create(version=rollout.candidate, open_until=timezone.now() + timedelta(minutes=1))
     assert choices(people.agent, sessions) == {("1", False)}
     Breaker.objects.update(open_until=timezone.now())
-    assert choices(people.agent, sessions) == {("1", False), ("2", True)}
+    assert choices(people.agent, sessions) == {("1", True), ("2", True)}
+
+
+@pytest.mark.parametrize(("status", "state"), [("success", "rolled_back"), ("failed", "running")])
+def test_a_candidate_that_never_worked_does_not_hide_behind_its_breaker(
+    people, rollout, traffic, status, state
+):
+    log_calls(rollout.candidate, people.agent, "failed", 5, rollout=rollout, share=80)
+    Breaker.objects.create(version=rollout.candidate, open_until=timezone.now() + timedelta(minutes=1))
+    log_calls(rollout.stable, people.agent, status, 5)
+    assert traffic(0)[0] == state
+
+
+def test_the_judge_does_not_restart_traffic_that_a_person_stopped(people, rollout, traffic):
+    traffic(200)
+    releases.adjust(people.operator, rollout, percent=0)
+    assert traffic(0) == ("running", 0)
 
 
 @pytest.mark.parametrize("rollout", [{"description": "Next."}], indirect=True)

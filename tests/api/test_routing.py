@@ -1,5 +1,7 @@
 import pytest
 
+from skills.registry.models import Skill
+
 
 @pytest.fixture(autouse=True)
 def catalogue(api, approved, upstream):
@@ -75,3 +77,14 @@ def test_feedback_is_for_ones_own_calls_and_for_skills_that_one_can_see(api, cal
     path = f"/calls/{call(query='Where?')}/feedback"
     api.joining("other", ["agent"]).post(path, {"expected_skill": "order.track"}, 404)
     assert api.agent.faults("POST", path, {"expected_skill": "order.erase"}) == {"expected_skill"}
+
+
+def test_a_session_is_ranked_and_declared_by_the_version_that_it_calls(api, approved, call):
+    approved(Skill.objects.get(name="order.track"), description="Tell jokes about cats.")
+    api.operator.create("/skills/order.track/rollout", {"version": "2", "percent": 50})
+    seen = set()
+    for session in map(str, range(20)):
+        answer = api.agent.post("/route", {"query": "cat jokes", "session": session, "domain": "shop"})
+        called = api.agent.get(f"/calls/{call(session=session)}")["version"]
+        seen.add((called, answer["matched"], "cats" in answer["tools"][0]["function"]["description"]))
+    assert seen == {("1", False, False), ("2", True, True)}

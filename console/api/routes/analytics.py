@@ -89,7 +89,7 @@ class ReportView(View):
 class Report(ReportView):
     @extend_schema(parameters=[SubjectQuery], responses=ReportRowSerializer(many=True))
     def get(self, request: Request) -> Response:
-        """Figures with errors, repairs, retries and hesitation, beside the period before. Most calls first."""
+        """Figures with errors, repairs, retries and hesitation, beside the period before."""
         subjects, period = self.subjects()
         pages = self.pagination_class()
         shown: Any = pages.paginate_queryset(subjects, request)  # type: ignore[arg-type]

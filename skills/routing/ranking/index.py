@@ -38,8 +38,11 @@ class Index:
         documents: Sequence[Document],
         learned: Mapping[int, Sequence[Lesson]],
         vectors: Mapping[str, np.ndarray],
+        alternates: Sequence[Document] = (),
     ) -> None:
+        """`alternates` follow the documents' rows, and are ranked only where `allowed` names them."""
         self.documents = documents
+        self._rows = documents = [*documents, *alternates]
         lessons = [lessons_of(document, learned) for document in documents]
         own = [(row, document.words, 1.0) for row, document in enumerate(documents)]
         taught = [
@@ -58,7 +61,7 @@ class Index:
         found: list[Hit | None] = []
         for start in range(0, len(requests) if self.documents else 0, 256):
             parts = self._parts(requests[start : start + 256])
-            total = parts[:3].sum(axis=0)
+            total = parts[:3, :, : len(self.documents)].sum(axis=0)
             for number, row in enumerate(total.argmax(axis=1)):
                 hit = self._hit(row, total[number, row], parts[:, number, row])
                 found.append(hit if hit.terms or hit.cosine is not None else None)
@@ -89,7 +92,7 @@ class Index:
 
     def _parts(self, requests: Sequence[Request]) -> np.ndarray:
         """Meaning, lessons, terms and cosine, each by request and skill."""
-        parts = np.zeros((4, len(requests), len(self.documents)), np.float32)
+        parts = np.zeros((4, len(requests), len(self._rows)), np.float32)
         parts[2] = _WORDS * self.words.scores([request.words for request in requests])
         parts[2] += _FRAGMENTS * self._fragments.scores([request.fragments for request in requests])
         parts[3] = np.nan
@@ -102,7 +105,7 @@ class Index:
     def _hit(self, row: int, score: float, parts: np.ndarray) -> Hit:
         meaning, learned, terms, cosine = parts.tolist()
         return Hit(
-            self.documents[row],
+            self._rows[row],
             int(row),
             float(score),
             meaning,

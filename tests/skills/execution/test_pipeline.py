@@ -7,7 +7,7 @@ from cryptography.fernet import Fernet
 from django.utils import timezone
 
 from skills.access import grants
-from skills.calls.models import Call, Payload, Status, WorkingCopy
+from skills.calls.models import Breaker, Call, Payload, Status, WorkingCopy
 from skills.core.egress import AllowList
 from skills.execution import answers, intake, records, sweep, worker
 from skills.execution.running import Run
@@ -72,6 +72,18 @@ def test_a_queued_call_needs_a_grant_for_the_version_that_it_will_run(people, ap
     assert worker.run(call_id)
     assert answers.stored(call_id).http_status == 404
     assert not upstream.requests
+
+
+def test_a_call_queued_for_a_candidate_whose_breaker_then_opens_runs_on_stable(people, approved, upstream):
+    skill = approved(executor=upstream.executor(["stable"])).skill
+    rollout = releases.start(people.operator, approved(skill, executor=upstream.executor(["candidate"])), 100)
+    grants.grant(people.admin, principal=people.agent, all=True)
+    call_id = intake.accept(people.agent, intake.Request(skill.name)).answer.body["call_id"]
+    Breaker.objects.create(version=rollout.candidate, open_until=timezone.now() + timedelta(minutes=1))
+
+    assert worker.run(call_id)
+    assert answers.stored(call_id).body["result"] == ["stable"]
+    assert Call.objects.values_list("version__label", "share").get() == ("1", None)
 
 
 def test_a_call_that_nobody_takes_expires(queue):
