@@ -1,7 +1,10 @@
 from django.urls import include, path
 
+from console.api.traces import Traces
+
 urlpatterns = [
     path("api/", include("console.api.urls")),
+    path("v1/traces", Traces.as_view()),
     path("", include("console.web.urls")),
 ]
 handler400 = "console.web.errors.bad_request"

@@ -38,7 +38,7 @@ _SPELLINGS = {
     Status.NO_DATA: "nodata empty noresult noresults 204 无数据",
     Status.PARTIAL: "partial partialsuccess 206 部分成功",
     Status.FAILED: "failed fail failure error errored exception timeout timedout false no 失败 错误 超时",
-    Status.INVALID_PARAMS: "invalidparams invalidparameters invalidarguments invalidargs invalid 422 参数错误",
+    Status.INVALID_PARAMS: "invalidparams invalidparameters invalidarguments invalidargs 422 参数错误",
     Status.REFUSED: "refused denied forbidden ratelimited 拒绝",
 }
 _STATUSES = {word: status for status, words in _SPELLINGS.items() for word in words.split()}
