@@ -19,7 +19,7 @@ _FOLDS = 5
 _SHRINKAGE, _CENTRING = 0.6, 0.9
 # In its centroid, a skill's description weighs as much as this many requests.
 _PRIOR = 2.0
-# The centroids' share of a margin, from skills without requests to skills with many. The rest is descriptions'.
+# The centroids' share of a margin, from skills with no requests to those with many.
 _LEAST_TRUST, _MOST_TRUST, _HALF_TRUST = 0.3, 0.8, 3
 # How quickly a suspect request loses its say in the second round.
 _DOUBT = 0.05

@@ -6,6 +6,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import path
 
+from analytics.misroutes import reading
 from console.web import cases
 from console.web.definition_form import DefinitionForm, initial
 from console.web.pages import Request, page
@@ -75,9 +76,13 @@ def _preview(request: Request, skill: Skill, base: dict[str, Any]) -> HttpRespon
                 return render(request, "checks/live.html", {"refusal": invalid})
             unread += sorted(filter(None, faulty))
             changes = {name: value for name, value in changes.items() if name not in faulty}
-    found = report.of(request.user, skill, whole | {"executor": executor})
+    named = request.GET.get("rival")
+    rival = lookup.get_skill(request.user, named) if named and skill.pk else None
+    watched = reading.between(request.user, skill, rival) if rival else []
+    found = report.of(request.user, skill, whole | {"executor": executor}, watched=watched)
     labels = [form.fields[name].label for name in unread]
-    return render(request, "checks/live.html", {"report": found, "unread": labels, "editing": True})
+    context = {"report": found, "unread": labels, "editing": True, "rival": rival}
+    return render(request, "checks/live.html", context)
 
 
 urlpatterns = [

@@ -1,6 +1,6 @@
 """Which requests a draft would win and lose, in the router's view."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from django.utils.translation import gettext as _
@@ -31,6 +31,27 @@ class Group:
 
 
 @dataclass(frozen=True)
+class Watched:
+    """A request that is shown whether or not the draft moves it."""
+
+    request: str
+    belongs_to: Skill
+    # Why it is thought to belong there.
+    evidence: str
+    origin: traffic.Origin
+
+
+@dataclass(frozen=True)
+class Outcome:
+    # None unless the actor may read it.
+    request: str | None
+    belongs_to: Skill
+    evidence: str
+    was_right: bool
+    is_right: bool
+
+
+@dataclass(frozen=True)
 class Impact:
     logged: int
     cases: int
@@ -46,6 +67,16 @@ class Impact:
     mended: list[Group]
     # The skill's own cases that fail with the draft, and failed without it too.
     still_failing: list[Group]
+    # Those that still go wrong come first.
+    watched: list[Outcome]
+
+    @property
+    def watched_right_before(self) -> int:
+        return sum(outcome.was_right for outcome in self.watched)
+
+    @property
+    def watched_right_after(self) -> int:
+        return sum(outcome.is_right for outcome in self.watched)
 
     @property
     def won_count(self) -> int:
@@ -68,9 +99,11 @@ class Impact:
         return f"{absent} {view}"
 
 
-def of(actor: Principal, draft: Document, *, wait: bool = False) -> Impact:
+def of(actor: Principal, draft: Document, *, wait: bool = False, watched: Sequence[Watched] = ()) -> Impact:
     logged, every_case = traffic.newest(), all_cases()
     origins: dict[str, set[traffic.Origin]] = {}
+    for one in watched:
+        origins.setdefault(one.request, set()).add(one.origin)
     for case in every_case:
         origins.setdefault(case.request, set()).add((case.created_by_id, case.skill_id))
     for text, own in logged.items():
@@ -100,6 +133,17 @@ def of(actor: Principal, draft: Document, *, wait: bool = False) -> Impact:
         for case in every_case
         if (replay := by_text.get(case.request))
     ]
+    outcomes = [
+        Outcome(
+            one.request if is_readable(one.request) else None,
+            one.belongs_to,
+            one.evidence,
+            was_right=replay.before == one.belongs_to.pk,
+            is_right=replay.after == one.belongs_to.pk,
+        )
+        for one in watched
+        if (replay := by_text.get(one.request))
+    ]
     return Impact(
         logged=len(logged),
         cases=len(every_case),
@@ -112,6 +156,7 @@ def of(actor: Principal, draft: Document, *, wait: bool = False) -> Impact:
         still_failing=grouped(
             (me, c.request) for c, before, after in judged if c.skill_id == me and not (before or after)
         ),
+        watched=sorted(outcomes, key=lambda outcome: outcome.is_right),
     )
 
 

@@ -1,6 +1,6 @@
 """All checks of one definition, saved or not."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -30,7 +30,14 @@ def of_version(actor: Principal, version: Version, *, wait: bool = False) -> Rep
     return of(actor, version.skill, version.definition, wait=wait)
 
 
-def of(actor: Principal, skill: Skill, whole: Mapping[str, Any], *, wait: bool = False) -> Report:
+def of(
+    actor: Principal,
+    skill: Skill,
+    whole: Mapping[str, Any],
+    *,
+    wait: bool = False,
+    watched: Sequence[impact.Watched] = (),
+) -> Report:
     """`skill` need not be saved. With `wait`, missing vectors are made now instead of in the background."""
     policy.require(actor, policy.Action.READ)
     draft = Document.of(skill.pk or 0, skill.name, whole)
@@ -39,7 +46,7 @@ def of(actor: Principal, skill: Skill, whole: Mapping[str, Any], *, wait: bool =
         lint=lint.remarks(skill.name, whole),
         neighbours=whatif.neighbours([draft], budget=budget)[0],
         overlaps=overlap.to_explain([draft], budget=budget)[0],
-        impact=impact.of(actor, draft, wait=wait),
+        impact=impact.of(actor, draft, wait=wait, watched=watched),
         blocking=gate.blocking(skill),
         is_partial=vectors.backlog() > 0,
     )

@@ -14,6 +14,10 @@ function draw(element, figure) {
   const { data, layout } = structuredClone(figure);
   for (const trace of data) {
     const color = themeColour(`plot-${trace.meta}`);
+    if (trace.type === "heatmap") {
+      trace.colorscale = [[0, themeColour("accent-soft")], [1, themeColour("accent")]];
+      continue;
+    }
     trace.marker = { ...trace.marker, color, size: 5 };
     trace.error_y = { ...trace.error_y, color };
     trace.line = { width: 2, ...trace.line, color };
@@ -27,6 +31,7 @@ function draw(element, figure) {
 
 // A click reports every trace of its slot: take the bar under the pointer, or the nearest line.
 function meant({ points, event }) {
+  if (points[0].data.type === "heatmap") return points[0];
   const value = points[0].yaxis.p2d(event.clientY - event.target.getBoundingClientRect().top);
   if (points[0].data.type !== "bar") return points.toSorted((a, b) => Math.abs(a.y - value) - Math.abs(b.y - value))[0];
   const stack = points.toSorted((a, b) => a.curveNumber - b.curveNumber);

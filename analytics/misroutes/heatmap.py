@@ -1,0 +1,67 @@
+"""The most confused pairs as a Plotly figure."""
+
+from collections.abc import Callable, Sequence
+from html import escape
+from typing import Any
+
+import plotly.graph_objects as go
+from django.utils.text import Truncator
+from django.utils.translation import gettext as _
+
+from analytics.misroutes.reading import Pair
+from skills.registry.models import Skill
+
+_MOST = 14
+
+
+def figure(pairs: Sequence[Pair], link: Callable[[Pair], str]) -> dict[str, Any]:
+    called = list(dict.fromkeys(pair.skill for pair in pairs))[:_MOST]
+    suggested = list(dict.fromkeys(pair.suggested for pair in pairs if pair.skill in called))[:_MOST]
+    by_ids = {(pair.skill.pk, pair.suggested.pk): pair for pair in pairs}
+    cells = [[by_ids.get((row.pk, column.pk)) for column in suggested] for row in called]
+
+    def grid(value: Callable[[Pair], Any]) -> list[list[Any]]:
+        return [[value(pair) if pair else None for pair in row] for row in cells]
+
+    trace = go.Heatmap(
+        z=grid(lambda pair: pair.clear),
+        zmin=0,
+        zmax=max(pairs[0].clear, 1),
+        text=grid(_hover),
+        customdata=grid(link),
+        meta="accent",
+        hovertemplate="%{text}<extra></extra>",
+        hoverongaps=False,
+        xgap=2,
+        ygap=2,
+        colorbar={"thickness": 8, "outlinewidth": 0, "title": {"text": _("Clear cases"), "side": "right"}},
+    )
+    layout = {
+        "margin": {"l": 8, "r": 8, "t": 8, "b": 8},
+        "xaxis": _axis(suggested, _("Belonged to")) | {"tickangle": -45},
+        "yaxis": _axis(called, _("Went to")) | {"autorange": "reversed"},
+    }
+    return {"data": [trace.to_plotly_json()], "layout": layout}
+
+
+def _axis(skills: Sequence[Skill], title: str) -> dict[str, Any]:
+    """By position, since Plotly would read some names as numbers or dates."""
+    return {
+        "title": {"text": title},
+        "tickvals": list(range(len(skills))),
+        "ticktext": [_text(Truncator(skill.name).chars(22)) for skill in skills],
+        "automargin": True,
+        "fixedrange": True,
+        "showgrid": False,
+        "zeroline": False,
+    }
+
+
+def _hover(pair: Pair) -> str:
+    counts = _("Confirmed %(confirmed)d, behavioural %(behavioural)d, suspected %(suspected)d") % vars(pair)
+    return f"{_text(pair.skill.name)} → {_text(pair.suggested.name)}<br>{counts}"
+
+
+def _text(name: str) -> str:
+    """Plotly reads tags and links in any label."""
+    return escape(name, quote=False)
