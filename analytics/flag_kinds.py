@@ -20,7 +20,7 @@ class Kind(models.TextChoices):
 _SUMMARIES: dict[str, Any] = {
     Kind.LOW_SUCCESS: gettext_lazy("Failed %(failures)d of %(calls)d calls in the last %(days)d days."),
     Kind.MISROUTED: gettext_lazy(
-        "Of %(requests)d requests, some belong elsewhere: "
+        "Of %(calls)d calls, many belong elsewhere: "
         "%(confirmed)d confirmed, %(behavioural)d behavioural, %(suspected)d suspected."
     ),
     Kind.SLOW: gettext_lazy("%(slow_calls)d of %(calls)d calls took longer than %(threshold_ms)d ms."),
@@ -71,13 +71,13 @@ def figure(kind: str, evidence: Evidence) -> str:
     """The one figure that says whether things got better."""
     if kind == Kind.UNUSED:
         return summary(kind, evidence)
-    count = evidence["requests" if kind == Kind.MISROUTED else "calls"]
+    count = evidence["calls"]
     if not count:
         return _("No calls.")
     if kind == Kind.MISROUTED:
         sentence = _(
             "%(confirmed)d confirmed, %(behavioural)d behavioural, "
-            "%(suspected)d suspected in %(requests)d requests."
+            "%(suspected)d suspected in %(calls)d calls."
         )
         return sentence % evidence
     sentence, share = {

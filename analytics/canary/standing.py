@@ -139,7 +139,7 @@ def of(rollout: Rollout, evidence: Evidence | None = None) -> Standing:
 
 
 def _is_dead(rollout: Rollout, evidence: Evidence) -> bool:
-    """A candidate that never worked trips its breaker before the bets are settled, and then gets few calls."""
+    """A candidate that never worked trips its breaker before the bets are settled, then gets few calls."""
     failed, ran = evidence.calls[FAILURES][True]
     if failed < ran or evidence.units[True] < _DEAD_SESSIONS or rollout.candidate_id not in serving.tripped():
         return False

@@ -6,13 +6,14 @@ is not missed, and a rollup stays right after the calls behind it have been dele
 
 import hashlib
 import re
+import time
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import QuerySet
 from django.db.models.functions import Coalesce
 from django.utils import timezone
@@ -47,6 +48,8 @@ def catch_up(max_batches: int | None = None) -> None:
             store.add(_tally(_first_seen(calls)))
         if len(calls) < BATCH:
             return
+        # SQLite's waiting writers look every 100 ms. Without this pause, a backlog would shut calls out.
+        time.sleep(0.11 * (connection.vendor == "sqlite" and not connection.in_atomic_block))
 
 
 @lru_cache(maxsize=4096)

@@ -51,11 +51,12 @@ class Period:
     def step(self) -> timedelta:
         return HOUR if self.end - self.start <= 3 * DAY + HOUR else DAY
 
-    def rows(self, own: Q) -> Q:
+    def rows(self, scope: str, keys: Iterable[int] | None = None) -> Q:
         """Days where whole ones fit, and hours at the edges."""
         # Nothing has happened after now, so today's row is whole for a period that reaches the present.
         end = (self.end + DAY - HOUR).replace(hour=0) if self.end > timezone.now() else self.end
         first_day = min((self.start + DAY - HOUR).replace(hour=0), end)
+        own = _own(scope, keys)
         last_day = max(end.replace(hour=0), first_day)
         return (
             own & Q(grain=Grain.HOUR, start__gte=self.start, start__lt=first_day)
@@ -64,10 +65,13 @@ class Period:
         )
 
 
+def _own(scope: str, keys: Iterable[int] | None) -> Q:
+    """This stands in each branch of a period, so that each is one range of one index."""
+    return Q(scope=scope) if keys is None else Q(scope=scope, key__in=list(keys))
+
+
 def _rows(scope: str, period: Period | None, keys: Iterable[int] | None) -> Q:
-    # The keys stand in each branch, so that each is one range of one index.
-    own = Q(scope=scope) if keys is None else Q(scope=scope, key__in=list(keys))
-    return period.rows(own) if period else own & Q(grain=Grain.EVER)
+    return period.rows(scope, keys) if period else _own(scope, keys) & Q(grain=Grain.EVER)
 
 
 def tallies(scope: str, keys: Iterable[int], period: Period | None = None) -> dict[int, Tally]:
