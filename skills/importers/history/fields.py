@@ -1,7 +1,7 @@
 """One record of a history, under the names and spellings that exports use."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
@@ -45,6 +45,7 @@ _STATUSES = {word: status for status, words in _SPELLINGS.items() for word in wo
 _TIMEOUTS = ("timeout", "timedout", "超时")
 _ROUNDED = re.compile(r"\d(\.\d{1,5})?E\+\d\d")
 _BLANKS = ("", "null", "none", "nan", "n/a", "na", "-", "\\n")
+_DECIMALS = re.compile(r"([.,])(\d\d?|\d{4,})\D*$")
 _DURATION = re.compile(r"([\d.,]+(?:e[-+]?\d+)?)(ms|s)?")
 
 
@@ -76,7 +77,7 @@ def field_named(heading: str) -> str | None:
     return known[0] if known else None
 
 
-def read(place: str, record: Any, calendar: Calendar) -> Reported:
+def read(place: str, record: Any, calendar: Calendar, decimal: str) -> Reported:
     """Raises ValueError with a message that names the field."""
     if not isinstance(record, dict):
         raise ValueError(_("A call is an object with id, at, skill and status."))
@@ -94,7 +95,7 @@ def read(place: str, record: Any, calendar: Calendar) -> Reported:
         except ValueError as error:
             raise ValueError(f"{field}: {error}") from None
 
-    seconds = "latency_ms" not in values
+    unit = "ms" if "latency_ms" in values else "s"
     timed_out = _folded(str(values.get("status"))[:64]) in _TIMEOUTS
     return Reported(
         place,
@@ -103,13 +104,21 @@ def read(place: str, record: Any, calendar: Calendar) -> Reported:
         skill=take("skill", skill_name),
         status=take("status", _status),
         version=take("version", _optional),
-        latency_ms=take("latency_s", lambda text: _ms(text, "s")) if seconds else take("latency_ms", _ms),
+        latency_ms=take(f"latency_{unit}", lambda text: _ms(text, unit, decimal)),
         query=take("query", str),
         session=take("session", _optional),
         expected_skill=take("expected_skill", _optional),
         error_code=take("error_code", _optional) or ("TIMEOUT" if timed_out else ""),
         message=_optional(str(values.get("message") or "")),
     )
+
+
+def decimal_mark(records: Iterable[Any]) -> str:
+    """The mark that these records' latencies show to be the decimal one, which settles 1,500 and 1.500."""
+    rows = (_known(record) for record in records if isinstance(record, dict))
+    texts = (str(row.get("latency_ms", row.get("latency_s")))[:64] for row in rows)
+    marks = {found[1] for text in texts if (found := _DECIMALS.search(text))}
+    return marks.pop() if len(marks) == 1 else ""
 
 
 def _known(record: dict[str, Any]) -> dict[str, Any]:
@@ -157,13 +166,15 @@ def _status(text: str) -> Status:
     raise ValueError(reason % {"value": text[:40]})
 
 
-def _ms(text: str, unit: str = "ms") -> float | None:
+def _ms(text: str, unit: str, decimal: str) -> float | None:
     if not _optional(text):
         return None
     shown = {"value": text[:40]}
     found = _DURATION.fullmatch(re.sub(r"[\s'’]", "", text[:64].lower()))
     digits = found[1] if found else ""
-    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", digits):
+    if decimal and re.fullmatch(r"[1-9]\d{0,2}([.,]\d{3})+", digits):
+        digits = digits.replace("." if decimal == "," else ",", "")
+    elif re.fullmatch(r"[1-9]\d{0,2},\d{3}", digits):
         reason = _("%(value)s is ambiguous: the comma could mark thousands or decimals. Use a point or none.")
         raise ValueError(reason % shown)
     # The later of two marks is the decimal one.

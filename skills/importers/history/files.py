@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import IO, Any
 
 import charset_normalizer
@@ -35,7 +36,9 @@ def read(
     except UnicodeError:
         raise Invalid.at(field, _("The file's encoding is mixed or unknown. Save it as UTF-8.")) from None
     text.seek(0)
-    return _calls(reader(text), calendar)
+    decimal = fields.decimal_mark(row[1] for row in islice(reader(text), 1000) if isinstance(row, tuple))
+    text.seek(0)
+    return _calls(reader(text), calendar, decimal)
 
 
 def _encoding(file: IO[bytes]) -> str:
@@ -63,11 +66,13 @@ def _reader(head: str, array_only: bool) -> Reader:
 
 
 def _calls(
-    records: Iterator[tuple[str, Any] | Unreadable], calendar: Calendar
+    records: Iterator[tuple[str, Any] | Unreadable], calendar: Calendar, decimal: str
 ) -> Iterator[Reported | Unreadable]:
     for record in records:
+        if isinstance(record, Unreadable):
+            yield record
+            continue
         try:
-            yield record if isinstance(record, Unreadable) else fields.read(*record, calendar)
+            yield fields.read(*record, calendar, decimal)
         except ValueError as error:
-            assert not isinstance(record, Unreadable)
             yield Unreadable(record[0], str(error))

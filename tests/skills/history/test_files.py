@@ -96,6 +96,15 @@ def test_a_file_that_cannot_be_read_is_refused_whole(data, cause):
         read(data)
 
 
+@pytest.mark.parametrize(
+    ("cells", "last"),
+    [(["2,5", "1.500"], 1500), (["2.5", "1,500"], 1500), (["2,5", "1,500"], 1.5), (["1.2 s"], 1200)],
+)
+def test_other_rows_tell_the_decimal_mark(cells, last):
+    rows = "".join(f"1;2025-03-14;a;ok;{cell}\n" for cell in cells)
+    assert read(f"id;at;skill;status;latency\n{rows}")[-1].latency_ms == last
+
+
 def test_a_broken_line_costs_only_itself():
     assert [hasattr(entry, "id") for entry in read(f"{LINE}\n{LINE[:30]}\n{LINE}")] == [True, False, True]
 
