@@ -8,7 +8,10 @@ from typing import NamedTuple
 from django.conf import settings
 from django.db import close_old_connections
 
+from analytics import retention
 from analytics.canary import judge, ledger
+from analytics.notifications import delivery
+from analytics.review import reviews
 from analytics.rollups import counting
 from console.celery import JOBS, RUN_CALL, RUN_JOB, app, enqueue
 from console.models import JobTurn
@@ -26,6 +29,9 @@ SCHEDULE = {
     "judge": Job(2, judge.run),
     "forget_sessions_of_rollouts": Job(3600, ledger.forget_ended),
     "rollups": Job(5, counting.catch_up),
+    "retention": Job(3600, retention.run),
+    "open_due_review": Job(10, reviews.request_due),
+    "notify": Job(3, delivery.run),
     "erase_working_copies": Job(60, sweep.erase_working_copies),
     "clear_sessions": Job(3600, lambda: import_module(settings.SESSION_ENGINE).SessionStore.clear_expired()),
 }

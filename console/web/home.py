@@ -5,6 +5,8 @@ from django.shortcuts import render
 
 from analytics import flags
 from analytics.models import Rollup
+from analytics.review import reviews
+from analytics.review.models import Review
 from analytics.rollups import reading
 from console.web import figures, queues, rollouts
 from console.web.pages import Request, page
@@ -24,10 +26,11 @@ def home(request: Request) -> HttpResponse:
     figures.refresh()
     actor = request.user
     pending = lookup.versions_for(actor).filter(state=Version.State.PENDING).order_by("submitted_at", "pk")
-    flagged = flags.current_flags(actor)
+    flagged = flags.current_flags(actor, detailed=False)
     period = reading.Period.last(flags.WINDOW_DAYS)
     mine = lookup.versions_for(actor).filter(created_by=actor, skill__archived_at=None)
     context = {
+        "review": reviews.listed(actor).filter(state=Review.State.OPEN).first(),
         "pending": pending[:SHOWN],
         "decidable": len(queues.decidable(actor, pending)),
         "rollouts": rollouts.with_figures(rollouts.everything().filter(state__in=ACTIVE)[:20]),
