@@ -15,7 +15,7 @@ import numpy as np
 
 ROOT = Path(__file__).resolve().parents[1]
 DATA = ROOT.parent / "shared" / "data" / "routing" / "toole"
-CALLS, WRONG, NEAREST = 10_000, 0.1, 5
+CALLS, WRONG = 10_000, 0.1
 
 
 def load():
@@ -33,15 +33,15 @@ def load():
     return descriptions, log, vectors.of(texts, budget=vectors.ALL, requests=True)
 
 
-def misroute(descriptions, log, vectors, chance, *, rival=False):
-    """To one of the wrong skills whose descriptions fit the request best, or to the skill's nearest."""
+def misroute(descriptions, log, vectors, chance, *, among=5, by_request=False):
+    """To one of the skills whose descriptions are nearest to the right skill's, or to the request."""
     ids, described = list(descriptions), np.array([vectors[text] for text in descriptions.values()])
     sent = list(log)
     for n in chance.sample(range(len(log)), round(WRONG * len(log))):
         text, right = log[n]
-        order = np.argsort(-described @ vectors[descriptions[right] if rival else text])
-        wrong = [ids[column] for column in order[: NEAREST + 1] if ids[column] != right][:NEAREST]
-        sent[n] = (text, wrong[0] if rival else chance.choice(wrong))
+        order = np.argsort(-described @ vectors[text if by_request else descriptions[right]])
+        wrong = [ids[column] for column in order[: among + 1] if ids[column] != right]
+        sent[n] = (text, chance.choice(wrong[:among]))
     return sent
 
 
@@ -98,18 +98,14 @@ def flags(label, descriptions, log, vectors, by, chance):
 
 
 def run(descriptions, log, vectors, seed):
-    chance = random.Random(seed)
-    sent = misroute(descriptions, log, vectors, chance)
-    detection("10,000 calls", descriptions, log, sent, vectors)
-    detection("1,000 calls", descriptions, log[:1000], sent[:1000], vectors)
-    detection(
-        "always the same rival",
-        descriptions,
-        log,
-        misroute(descriptions, log, vectors, chance, rival=True),
-        vectors,
-    )
-    detection("by words", descriptions, log, sent, None)
+    def sent(**how):
+        return misroute(descriptions, log, vectors, random.Random(seed), **how)
+
+    detection("near the right skill", descriptions, log, sent(), vectors)
+    detection("near the request", descriptions, log, sent(by_request=True), vectors)
+    detection("always the same rival", descriptions, log, sent(among=1), vectors)
+    detection("1,000 calls", descriptions, log[:1000], sent()[:1000], vectors)
+    detection("by words", descriptions, log, sent(), None)
     flags("by meaning", descriptions, log, vectors, vectors, random.Random(seed))
     flags("by words", descriptions, log, vectors, None, random.Random(seed))
 

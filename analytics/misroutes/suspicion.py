@@ -1,7 +1,8 @@
 """Which requests look like those of another skill, judged from the log itself with no labels.
 
-A request is compared with each skill's description and with the centroid of its other requests.
-Directions in which one skill's requests vary anyway are scaled down first.
+A request is compared with each skill's description and with the centroid of its other requests. In a log
+that is large enough, directions in which one skill's requests vary anyway are scaled down first, and the
+nearest requests get a vote.
 """
 
 import zlib
@@ -14,16 +15,15 @@ import numpy as np
 from skills.routing.ranking import terms
 
 # From this margin on, a suspicion counts towards a flag.
-STRONG = 0.1
-_FOLDS = 5
-_SHRINKAGE, _CENTRING = 0.6, 0.9
-# In its centroid, a skill's description weighs as much as this many requests.
-_PRIOR = 2.0
-# The centroids' share of a margin, from skills with no requests to those with many.
-_LEAST_TRUST, _MOST_TRUST, _HALF_TRUST = 0.3, 0.8, 3
-# How quickly a suspect request loses its say in the second round.
-_DOUBT = 0.05
-_MOST_WHITENED, _WORD_COLUMNS = 512, 1024
+STRONG = 0.15
+_FOLDS, _SHRINKAGE = 5, 0.6
+# The centroids' share of a margin for a skill without requests. The rest is the descriptions'.
+_LEAST_TRUST = 0.3
+# A skill may serve several kinds of request, which its centroid blurs and neighbours do not.
+_NEIGHBOURS, _VOTE = 15, 0.04
+# Other things equal, a request belongs to the busier skill.
+_POPULARITY = 0.008
+_MOST_WHITENED, _WORD_COLUMNS, _ROWS_AT_ONCE = 512, 1024, 256
 
 
 @dataclass(frozen=True)
@@ -49,80 +49,87 @@ def judge(
     every = [*(texts[plain] for plain in row), *descriptions.values()]
     points = _by_words(every) if vectors is None else _by_meaning(every, vectors)
     text_of, skill_of = np.array(list(pairs)).T
-    log = _Log(points[text_of], points[len(row) :], text_of, skill_of, whiten=vectors is not None)
-    _rivals, margins = log.margins(np.ones(len(pairs), np.float32))
-    # Misrouted requests pull a centroid towards the rival, and so would vouch for each other.
-    rivals, margins = log.margins(1 / (1 + np.exp(np.clip(margins / _DOUBT, -20, 20))))
+    log = _Log(points[text_of], points[len(row) :], text_of, skill_of)
+    rivals, margins = log.margins(is_large=vectors is not None and len(pairs) >= points.shape[1])
     return [Suspicion(skill_ids[rivals[pairs[pair]]], float(margins[pairs[pair]])) for pair in asked]
 
 
-@dataclass
 class _Log:
     """One row for each distinct pair of a text and a skill."""
 
-    points: np.ndarray
-    descriptions: np.ndarray
-    text_of: np.ndarray
-    skill_of: np.ndarray
-    whiten: bool
+    def __init__(
+        self, points: np.ndarray, descriptions: np.ndarray, text_of: np.ndarray, skill_of: np.ndarray
+    ) -> None:
+        self.points, self.descriptions, self.text_of, self.skill_of = points, descriptions, text_of, skill_of
+        self.counts = np.bincount(skill_of, minlength=len(descriptions)).astype(np.float32)
+        self.sums = np.zeros_like(descriptions)
+        np.add.at(self.sums, skill_of, points)
+        # How far apart unrelated texts are, which differs between models. Margins are shares of it.
+        self.spread = max(1 - float(points.mean(axis=0) @ descriptions.mean(axis=0)), 0.2)
 
-    def margins(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        sums = _PRIOR * self.descriptions
-        np.add.at(sums, self.skill_of, self.points * weights[:, None])
-        counts = np.bincount(self.skill_of, weights, len(sums)).astype(np.float32)
+    def margins(self, *, is_large: bool) -> tuple[np.ndarray, np.ndarray]:
         folds = [np.flatnonzero(self.text_of % _FOLDS == fold) for fold in range(_FOLDS)]
-        rivals, margins = np.zeros(len(weights), int), np.zeros(len(weights), np.float32)
-        for held, whitener in zip(folds, self._whiteners(folds, weights), strict=True):
-            sides = (self.points[held], sums, self.descriptions)
-            points, totals, descriptions = sides if whitener is None else (s @ whitener for s in sides)
-            learned, others = self._without_own_text(held, points, totals, counts, weights)
-            described = _unit(points) @ _unit(descriptions).T
-            own = (np.arange(len(held)), self.skill_of[held])
-            # A centroid beats a bare description for any request, so the poorer side sets the trust.
-            fewer = np.minimum(others, others[own][:, None])
-            trust = _LEAST_TRUST + (_MOST_TRUST - _LEAST_TRUST) * fewer / (fewer + _HALF_TRUST)
-            lead = trust * (learned - learned[own][:, None])
-            lead += (1 - trust) * (described - described[own][:, None])
-            lead[own] = -np.inf
-            rivals[held], margins[held] = lead.argmax(axis=1), lead.max(axis=1)
+        rivals, margins = np.zeros(len(self.points), int), np.zeros(len(self.points), np.float32)
+        whiteners = self._whiteners(folds) if is_large else []
+        for n, fold in enumerate(folds):
+            # In its centroid, a skill's description counts as one more request.
+            sides = (self.points, self.sums + self.descriptions, self.descriptions)
+            points, totals, descriptions = (side @ whiteners[n] if is_large else side for side in sides)
+            directions, descriptions = _unit(points), _unit(descriptions)
+            for start in range(0, len(fold), _ROWS_AT_ONCE):
+                held = fold[start : start + _ROWS_AT_ONCE]
+                same_text = self.text_of[held, None] == self.text_of
+                learned, others = self._centroids(points[held], totals, same_text)
+                if is_large:
+                    votes = self._votes(np.where(same_text, -1, directions[held] @ directions.T))
+                    learned += _VOTE * np.log1p(votes) + _POPULARITY * np.log(others + 5)
+                described = directions[held] @ descriptions.T / self.spread
+                lead = _lead(self.skill_of[held], learned, described, others)
+                rivals[held], margins[held] = lead.argmax(axis=1), lead.max(axis=1)
         return rivals, margins
 
-    def _without_own_text(
-        self,
-        held: np.ndarray,
-        points: np.ndarray,
-        totals: np.ndarray,
-        counts: np.ndarray,
-        weights: np.ndarray,
+    def _centroids(
+        self, points: np.ndarray, totals: np.ndarray, same_text: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Cosines to the centroids, and their sizes, with each row's text taken out of every skill."""
-        texts, place = np.unique(self.text_of[held], return_inverse=True)
-        inside = np.zeros((len(texts), len(totals)), np.float32)
-        inside[place, self.skill_of[held]] = weights[held]
-        inside = inside[place]
+        """Fits to the centroids, and their sizes, with each row's own text taken out of every skill."""
+        inside = np.zeros((len(points), len(totals)), np.float32)
+        rows, copies = same_text.nonzero()
+        inside[rows, self.skill_of[copies]] = 1
         dots, square = points @ totals.T, (points**2).sum(axis=1, keepdims=True)
-        lengths = (totals**2).sum(axis=1) - 2 * inside * dots + inside**2 * square
-        cosines = (dots - inside * square) / np.sqrt(np.maximum(lengths * square, 1e-9))
-        return cosines, np.maximum(counts - inside, 0)
+        lengths = (totals**2).sum(axis=1) - inside * (2 * dots - square)
+        cosines = (dots - inside * square) / np.sqrt(np.maximum(lengths * square, 1e-6))
+        return cosines / self.spread, self.counts - inside
 
-    def _whiteners(self, folds: list[np.ndarray], weights: np.ndarray) -> Sequence[np.ndarray | None]:
+    def _votes(self, cosines: np.ndarray) -> np.ndarray:
+        nearest = np.argpartition(cosines, -_NEIGHBOURS, axis=1)[:, -_NEIGHBOURS:]
+        votes = np.zeros((len(cosines), len(self.counts)), np.float32)
+        np.add.at(votes, (np.arange(len(cosines))[:, None], self.skill_of[nearest]), 1)
+        return votes
+
+    def _whiteners(self, folds: list[np.ndarray]) -> list[np.ndarray]:
         """Each from the other folds, since a request's own deviation would be scaled away."""
-        width = self.points.shape[1]
-        if not self.whiten or len(weights) < width:
-            return [None] * len(folds)
-        means = np.zeros_like(self.descriptions)
-        np.add.at(means, self.skill_of, self.points * weights[:, None])
-        means /= np.bincount(self.skill_of, weights, len(means))[:, None] + 1e-9
-        apart = (self.points - means[self.skill_of]) * np.sqrt(weights)[:, None]
-        scatters = [apart[held].T @ apart[held] for held in folds]
-        shrinkage = max(_SHRINKAGE, 1 - len(weights) / (10 * width))
+        rows, width = self.points.shape
+        apart = self.points - self.sums[self.skill_of] / self.counts[self.skill_of, None]
+        scatters = [apart[fold].T @ apart[fold] for fold in folds]
+        shrinkage = max(_SHRINKAGE, 1 - rows / (10 * width))
         whiteners = []
         for scatter in scatters:
             rest = np.sum(scatters, axis=0) - scatter
-            rest *= (1 - shrinkage) * width / max(np.trace(rest), 1e-9)
+            rest *= (1 - shrinkage) * width / max(np.trace(rest), 1e-3)
             root = np.linalg.cholesky(rest + shrinkage * np.eye(width))
             whiteners.append(np.linalg.inv(root).T.astype(np.float32))
         return whiteners
+
+
+def _lead(called: np.ndarray, learned: np.ndarray, described: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Of every other skill over the one that was called."""
+    own = (np.arange(len(called)), called)
+    # A centroid beats a bare description for any request, so the poorer side sets the trust.
+    fewer = np.minimum(sizes, sizes[own][:, None])
+    trust = _LEAST_TRUST + (1 - _LEAST_TRUST) * fewer / (fewer + 1)
+    lead = trust * (learned - learned[own][:, None]) + (1 - trust) * (described - described[own][:, None])
+    lead[own] = -np.inf
+    return lead
 
 
 def _plain(text: str) -> str:
@@ -138,8 +145,7 @@ def _by_meaning(texts: Sequence[str], vectors: Mapping[str, np.ndarray]) -> np.n
     if points.shape[1] > _MOST_WHITENED:
         shape = (points.shape[1], _MOST_WHITENED)
         points = _unit(points @ np.random.default_rng(0).standard_normal(shape, np.float32))
-    # Not quite to the centre: among texts that are all alike, that would leave only noise.
-    return points - _CENTRING * points.mean(axis=0)
+    return points
 
 
 def _by_words(texts: Sequence[str]) -> np.ndarray:
