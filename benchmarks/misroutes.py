@@ -8,7 +8,7 @@ import random
 import sys
 import tempfile
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -70,17 +70,21 @@ def detection(label, descriptions, log, sent, vectors):
 def flagged(descriptions, sent, vectors):
     from analytics.misroutes import evidence, suspicion
 
-    calls, clear = Counter(skill for _text, skill in sent), Counter()
+    skills, rivals = defaultdict(evidence.Misrouted), Counter()
     for (_text, skill), doubt in zip(sent, suspicion.judge(descriptions, sent, vectors), strict=True):
-        clear[skill] += doubt.margin >= suspicion.STRONG
-    return {s for s in calls if evidence.Misrouted(requests=calls[s], clear=clear[s]).is_flagged()}
+        rivals[skill, doubt.rival] += doubt.is_clear
+        own = skills[skill]
+        own.requests += 1
+        own.strong += doubt.margin >= suspicion.STRONG
+        own.clear = max(own.clear, rivals[skill, doubt.rival])
+    return {skill for skill, own in skills.items() if own.is_flagged()}
 
 
 def flags(label, descriptions, log, vectors, by, chance):
     print(f"{label}: a clean log flags {len(flagged(descriptions, log, by))} of {len(descriptions)} skills")
-    # Ten skills each take half of the requests of their nearest skill.
+    # Thirty skills each lose half of their requests to their nearest skill.
     busy = [skill for skill, count in Counter(skill for _text, skill in log).most_common(100)]
-    losers = chance.sample(busy, 10)
+    losers = chance.sample(busy, 30)
 
     def nearest(loser):
         others = (skill for skill in descriptions if skill not in losers)

@@ -29,14 +29,17 @@ class Misrouted:
     # The skill that most of them belonged to, and the one that got the most calls that belonged to this one.
     rival_id: int | None = None
     taken_by_id: int | None = None
-    # Of the judged calls, those with more against them than a faint suspicion.
+    # Of the judged calls: the most clear cases for any one rival, and the strong cases for all rivals.
+    # Mistaken suspicions scatter over many rivals, so only strong ones are added up across them.
     clear: int = 0
+    strong: int = 0
     # With or without a request text, since feedback needs none.
     calls: int = 0
 
     def is_flagged(self, share: float = DEFAULT_SHARE) -> bool:
         """Whether the evidence shows that at least this share of its calls belong elsewhere."""
-        return _exceeds(self.clear, self.requests, share) or _exceeds(self.confirmed, self.calls, share)
+        judged = max(self.clear, self.strong)
+        return _exceeds(judged, self.requests, share) or _exceeds(self.confirmed, self.calls, share)
 
 
 def by_skill(start: datetime, end: datetime) -> dict[int, Misrouted]:
@@ -46,7 +49,7 @@ def by_skill(start: datetime, end: datetime) -> dict[int, Misrouted]:
         judged_since = min(judged_since, times[0])
         if count := bisect_right(times, end.timestamp()) - bisect_left(times, start.timestamp()):
             found[skill_id].requests = count
-    is_clear = Q(score__gte=STRONG)
+    is_clear = Q(is_clear=True)
     # Feedback may be on calls without a text, or older than any that was judged.
     is_judged = ~Q(kind=Kind.CONFIRMED)
     if judged_since < math.inf:
@@ -54,17 +57,23 @@ def by_skill(start: datetime, end: datetime) -> dict[int, Misrouted]:
     groups = (
         Misroute.objects.filter(at__gte=start, at__lte=end)
         .values_list("skill", "suggested", "kind")
-        .annotate(Count("pk"), clear=Count("pk", is_clear), among=Count("pk", is_clear & is_judged))
+        .annotate(
+            count=Count("pk"),
+            clear=Count("pk", is_clear),
+            judged=Count("pk", is_clear & is_judged),
+            strong=Count("pk", Q(score__gte=STRONG) & is_judged),
+        )
         .order_by("skill", "suggested")
     )
     # By clear cases first, so that many faint suspicions do not outvote them.
-    pairs: dict[tuple[int, int], tuple[int, int]] = {}
-    for skill_id, suggested, kind, count, clear, among in groups:
+    pairs: dict[tuple[int, int], tuple[int, int, int]] = {}
+    for skill_id, suggested, kind, count, clear, judged, strong in groups:
         own = found[skill_id]
         setattr(own, kind, getattr(own, kind) + count)
-        own.clear += among
-        before = pairs.get((skill_id, suggested), (0, 0))
-        pairs[skill_id, suggested] = (before[0] + clear, before[1] + count)
+        before = pairs.get((skill_id, suggested), (0, 0, 0))
+        pairs[skill_id, suggested] = (before[0] + clear, before[1] + count, before[2] + judged)
+        own.strong += strong
+        own.clear = max(own.clear, before[2] + judged)
     for skill_id, suggested in sorted(pairs, key=pairs.__getitem__):
         found[skill_id].rival_id = suggested
         if pairs[skill_id, suggested][0]:

@@ -21,6 +21,8 @@ class Misroute(models.Model):
     skill = models.ForeignKey("skills.Skill", on_delete=models.CASCADE, related_name="+")
     suggested = models.ForeignKey("skills.Skill", on_delete=models.CASCADE, related_name="+")
     score = models.FloatField()
+    # False for a faint suspicion: see analytics.misroutes.suspicion.
+    is_clear = models.BooleanField(default=True)
 
     class Meta:
         ordering = ["-score", "-at", "call_id"]

@@ -7,7 +7,6 @@ from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
 from analytics.misroutes.models import Kind, Misroute
-from analytics.misroutes.suspicion import STRONG
 from skills.access import policy
 from skills.access.models import Principal
 from skills.checks.impact import Watched
@@ -62,7 +61,7 @@ def pairs(rows: QuerySet[Misroute]) -> list[Pair]:
     groups = list(
         rows.prefetch_related(None)
         .values_list("skill", "suggested")
-        .annotate(**_by_kind(), clear=Count("pk", Q(score__gte=STRONG)))
+        .annotate(**_by_kind(), clear=Count("pk", Q(is_clear=True)))
         .order_by("-clear", "-confirmed", "-behavioural", "-suspected", "skill", "suggested")
     )
     skills = Skill.objects.in_bulk({pk for group in groups for pk in group[:2]})

@@ -92,15 +92,15 @@ def _pass(seconds: float, after: MisroutePass | None = None) -> None:
 
     rows: dict[UUID, Misroute] = {}
 
-    def note(call: log.Logged, kind: Kind, suggested: int, score: float) -> None:
-        rows[call.pk] = Misroute(call.pk, call.at, kind, call.skill_id, suggested, score)
+    def note(call: log.Logged, kind: Kind, suggested: int, score: float, is_clear: bool = True) -> None:
+        rows[call.pk] = Misroute(call.pk, call.at, kind, call.skill_id, suggested, score, is_clear)
 
     if (asked := [call for call in judged if requests[call.pk][1] in descriptions]) and len(documents) > 1:
         known = [example for example in examples if found is None or example[0] in found]
         suspicions = suspicion.judge(descriptions, [*(requests[call.pk] for call in asked), *known], found)
         for call, doubt in zip(asked, suspicions, strict=False):
             if (score := round(min(doubt.margin, 1), 5)) > 0:
-                note(call, Kind.SUSPECTED, doubt.rival, score)
+                note(call, Kind.SUSPECTED, doubt.rival, score, doubt.is_clear)
     dropped = log.abandoned(calls)
     for call in calls:
         if call.pk in dropped:

@@ -14,8 +14,8 @@ import numpy as np
 
 from skills.routing.ranking import terms
 
-# From this margin on, a suspicion counts towards a flag.
-STRONG = 0.15
+# Margins from which a suspicion is clear, if the descriptions agree, and from which it is strong.
+CLEAR, STRONG = 0.01, 0.22
 _FOLDS, _SHRINKAGE = 5, 0.6
 # The centroids' share of a margin for a skill without requests. The rest is the descriptions'.
 _LEAST_TRUST = 0.3
@@ -31,6 +31,12 @@ class Suspicion:
     rival: int
     # How much better the rival fits than the skill that was called. Negative if it fits worse.
     margin: float
+    # Whether the rival's description also fits better than the called skill's.
+    descriptions_agree: bool
+
+    @property
+    def is_clear(self) -> bool:
+        return self.margin >= (CLEAR if self.descriptions_agree else STRONG)
 
 
 def judge(
@@ -51,7 +57,9 @@ def judge(
     text_of, skill_of = np.array(list(pairs)).T
     log = _Log(points[text_of], points[len(row) :], text_of, skill_of)
     rivals, margins = log.margins(is_large=vectors is not None and len(pairs) >= points.shape[1])
-    return [Suspicion(skill_ids[rivals[pairs[pair]]], float(margins[pairs[pair]])) for pair in asked]
+    agree = np.einsum("ij,ij->i", log.points, log.descriptions[rivals] - log.descriptions[skill_of]) > 0
+    found = [Suspicion(skill_ids[rivals[n]], float(margins[n]), bool(agree[n])) for n in range(len(pairs))]
+    return [found[pairs[pair]] for pair in asked]
 
 
 class _Log:

@@ -52,5 +52,5 @@ def _answer(actor: Principal, misroute: Misroute, expected: Skill) -> Skill:
         if expected.pk == misroute.skill_id:
             row.delete()
         else:
-            row.update(kind=Kind.CONFIRMED, suggested=expected, score=SCORES[Kind.CONFIRMED])
+            row.update(kind=Kind.CONFIRMED, suggested=expected, score=SCORES[Kind.CONFIRMED], is_clear=True)
     return expected
