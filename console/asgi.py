@@ -9,7 +9,7 @@ from a2wsgi import WSGIMiddleware
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 
-from console import gateway
+from console import background, gateway
 from console.api import invoke
 from console.runtime import health
 from console.wire import Receive, Scope, Send, header, send_error, send_json
@@ -29,6 +29,7 @@ async def application(scope: Scope, receive: Receive, send: Send) -> None:
         await receive()
         gateway.start_listening()
         keeper.start()
+        background.start()
         await send({"type": "lifespan.startup.complete"})
         await receive()
         return await send({"type": "lifespan.shutdown.complete"})

@@ -10,7 +10,6 @@ from typing import Any, TypeVar
 
 from django.db import close_old_connections
 
-from console import background
 from console.celery import enqueue
 from console.runtime import endings
 from skills.access.models import Principal
@@ -30,7 +29,6 @@ _blocked: dict[str, threading.Event] = {}
 
 
 def start_listening() -> None:
-    background.start()
     loop = asyncio.get_running_loop()
 
     def wake(call_id: str) -> None:

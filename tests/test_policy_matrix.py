@@ -1,6 +1,7 @@
 """Role × action × surface. Who may do what is written out here, apart from the code that enforces it."""
 
 import json
+from datetime import timedelta
 from types import SimpleNamespace
 from typing import NamedTuple
 
@@ -9,7 +10,11 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import transaction
 from django.test import Client
 from django.urls import URLResolver, get_resolver, resolve
+from django.utils import timezone
 
+from analytics.misroutes.models import Misroute
+from analytics.notifications import channels
+from analytics.review import decisions, freezing, reviews
 from skills import approval
 from skills.access import grants, keys, principals
 from skills.access.models import Role
@@ -18,6 +23,7 @@ from skills.calls.models import Call
 from skills.checks import cases
 from skills.importers import imports
 from skills.registry import drafts, upkeep
+from skills.registry.models import Skill
 from skills.rollout import releases
 from skills.routing import learning
 from skills.vault import secrets
@@ -31,6 +37,8 @@ EVERYONE = STAFF | {"agent"}
 EDIT = {"description": "New words.", "effect": "read", "type": "external", "revision": 1}
 UPLOAD = {"file": '[{"name": "imported", "description": "From a file."}]'}
 SECRET = {"name": "new", "value": "a value"}
+HISTORY = {"file": '[{"id": 1, "at": "2025-03-14", "skill": "plain", "status": "success"}]'}
+CHANNEL = {"name": "new", "url": "https://hooks.example.com/new", "events": ["review"]}
 HIRE = {"name": "new", "roles": ["viewer"]}
 
 
@@ -81,6 +89,39 @@ MATRIX = [
     (STAFF, "/analytics/export", "/analytics/export"),
     (STAFF, "/analytics/unmatched", "/analytics/missing"),
     (STAFF, "/skills/plain/figures", None),
+    (OPERATORS | {"agent"}, Unaudited("/calls/import", []), None),
+    (OPERATORS | {"agent"}, Unaudited("/v1/traces", {}), None),
+    (OPERATORS, None, "/calls/import"),
+    (OPERATORS, None, ("/calls/import", HISTORY)),
+    (STAFF, "/calls/unregistered", "/calls/unregistered"),
+    (STAFF, "/misroutes", "/misroutes/calls"),
+    (STAFF, "/misroutes/summary", "/misroutes"),
+    (STAFF, "/misroutes/pairs", "/misroutes/pairs/plain/split"),
+    (TEACHERS, "/misroutes/queue", "/misroutes/triage"),
+    *(
+        (TEACHERS, Unaudited(path, {}), Unaudited(path, {}))
+        for path in ("/misroutes/{call}/confirm", "/misroutes/{call}/dismiss")
+    ),
+    *(
+        (STAFF, path, path)
+        for path in ("/reviews", "/reviews/{review}", "/reviews/{review}/markdown", "/reviews/{review}/csv")
+    ),
+    (REVIEWERS | OPERATORS, ("/reviews", {}), ("/reviews", {})),
+    (REVIEWERS, ("/reviews/{review}/close", {}), ("/reviews/{review}/close", {})),
+    (STAFF, "/findings/{finding}", "/reviews/findings/{finding}"),
+    (STAFF, "/findings/{finding}/dependants", None),
+    (
+        REVIEWERS,
+        ("PATCH /findings/{finding}", {"decision": "fix"}),
+        ("/reviews/findings/{finding}", {"decision": "fix"}),
+    ),
+    (OPERATORS, ("/findings/{finding}/retire", {}), ("/reviews/findings/{finding}/retire", {})),
+    (ADMIN, "/channels", "/settings/channels"),
+    (ADMIN, "/channels/{channel}", "/settings/channels/{channel}"),
+    (ADMIN, ("/channels", CHANNEL), ("/settings/channels", CHANNEL)),
+    (ADMIN, ("PATCH /channels/{channel}", CHANNEL), ("/settings/channels/{channel}", CHANNEL)),
+    (ADMIN, ("/channels/{channel}/test", {}), ("/settings/channels/{channel}/test", {})),
+    (ADMIN, ("DELETE /channels/{channel}", {}), ("/settings/channels/{channel}/delete", {})),
     (STAFF, "/skills/plain/history", "/skills/plain/history"),
     (STAFF, "/skills/plain/versions", "/skills/plain/versions"),
     (STAFF, "/versions", "/approvals"),
@@ -189,6 +230,20 @@ PUBLIC = {"login", "logout", "welcome/<token>", "invitation/<token>", "api/"} | 
 }
 
 
+def planted_review(people, skill, rival, call_id):
+    now = timezone.now()
+    Misroute.objects.create(call_id=call_id, at=now, kind="suspected", skill=skill, suggested=rival, score=1)
+    Skill.objects.filter(pk=skill.pk).update(went_live_at=now - timedelta(days=60))
+    review = reviews.request(people.admin)
+    freezing.freeze(review.pk, suspicions_current=True)
+    finding = review.findings.get()
+    decisions.decide(people.admin, finding, decision="retire")
+    channel = channels.create(
+        people.admin, name="chat", url="https://hooks.example.com/chat", events=["review"]
+    )
+    return {"review": review.pk, "finding": finding.pk, "channel": channel.pk}
+
+
 @pytest.fixture
 def world(people, approved):
     admin = people.admin
@@ -213,6 +268,7 @@ def world(people, approved):
         "code": imports.import_file(people.author, "p.zip", zipped(package())).imported[0].pk,
         "secret": secrets.create(admin, "token", "a value").pk,
     }
+    ids |= planted_review(people, plain, split, ids["call"])
     for role in Role.values:
         getattr(people, role).set_password("old secret")
         getattr(people, role).save()
@@ -227,7 +283,8 @@ def filled(surface, request, ids):
     text = json.dumps(body)
     for name, value in ids.items():
         text = text.replace(f'"{{{name}}}"', json.dumps(value, default=str))
-    return method or "POST", ("/api/v1" if surface == "rest" else "") + path.format(**ids), json.loads(text)
+    base = "/api/v1" if surface == "rest" and path != "/v1/traces" else ""
+    return method or "POST", base + path.format(**ids), json.loads(text)
 
 
 def send(world, role, surface, request):

@@ -42,7 +42,7 @@ def newest() -> list[Logged]:
         calls = calls.filter(at__gte=oldest)
     columns = ("pk", "at", "skill", "expected_skill", "caller", "session", "status", "error_class", "source")
     rows = calls.values_list(*columns, Left("query", MAX_REQUEST))[:MOST_JUDGED]
-    return [Logged(*row[:-1], text) for row in rows if (text := row[-1].strip())]
+    return [Logged._make((*row[:-1], text)) for row in rows if (text := row[-1].strip())]
 
 
 def corrected() -> list[tuple[UUID, datetime, int, int]]:

@@ -62,7 +62,7 @@ def pairs(rows: QuerySet[Misroute]) -> list[Pair]:
         rows.prefetch_related(None)
         .values_list("skill", "suggested")
         .annotate(**_by_kind(), clear=Count("pk", Q(is_clear=True)))
-        .order_by("-clear", "-confirmed", "-behavioural", "-suspected", "skill", "suggested")
+        .order_by("-clear", *(f"-{kind}" for kind in Kind.values), "skill", "suggested")
     )
     skills = Skill.objects.in_bulk({pk for group in groups for pk in group[:2]})
     return [Pair(skills[called], skills[suggested], *counts) for called, suggested, *counts in groups]

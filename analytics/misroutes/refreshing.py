@@ -93,7 +93,15 @@ def _pass(seconds: float, after: MisroutePass | None = None) -> None:
     rows: dict[UUID, Misroute] = {}
 
     def note(call: log.Logged, kind: Kind, suggested: int, score: float, is_clear: bool = True) -> None:
-        rows[call.pk] = Misroute(call.pk, call.at, kind, call.skill_id, suggested, score, is_clear)
+        rows[call.pk] = Misroute(
+            call_id=call.pk,
+            at=call.at,
+            kind=kind,
+            skill_id=call.skill_id,
+            suggested_id=suggested,
+            score=score,
+            is_clear=is_clear,
+        )
 
     if (asked := [call for call in judged if requests[call.pk][1] in descriptions]) and len(documents) > 1:
         known = [example for example in examples if found is None or example[0] in found]
@@ -115,7 +123,7 @@ def _vectors(texts: list[str], descriptions: list[str], seconds: float) -> dict[
         return None
     if len(vectors.of(descriptions, budget=vectors.ALL)) < len(set(descriptions)):
         return None
-    deadline, missing = time.monotonic() + seconds, vectors._load(model, texts)
+    deadline, missing = time.monotonic() + seconds, vectors.load(model, texts)
     absent = set(missing)
     found = vectors.of([text for text in texts if text not in absent], budget=0, requests=True)
     for start in range(0, len(missing), _CHUNK):
@@ -147,15 +155,23 @@ def _store(
             return
         summary.save()
         # Read only now: calls are answered, and deleted, while a pass runs.
-        ids, wanted = list(rows), {}
+        ids = list(rows)
+        wanted: dict[UUID, Misroute] = {}
         for start in range(0, len(ids), 2000):
             still_open = Call.objects.filter(pk__in=ids[start : start + 2000]).order_by()
             wanted |= {
                 pk: rows[pk] for pk, said in still_open.values_list("pk", "expected_skill") if not said
             }
         for pk, at, skill_id, expected_id in log.corrected():
-            wanted[pk] = Misroute(pk, at, Kind.CONFIRMED, skill_id, expected_id, SCORES[Kind.CONFIRMED])
+            wanted[pk] = Misroute(
+                call_id=pk,
+                at=at,
+                kind=Kind.CONFIRMED,
+                skill_id=skill_id,
+                suggested_id=expected_id,
+                score=SCORES[Kind.CONFIRMED],
+            )
         Misroute.objects.all().delete()
         Misroute.objects.bulk_create(wanted.values(), batch_size=1000)
         Judged.objects.all().delete()
-        Judged.objects.bulk_create(Judged(skill_id, own) for skill_id, own in times.items())
+        Judged.objects.bulk_create(Judged(skill_id=pk, times=own) for pk, own in times.items())

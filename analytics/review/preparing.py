@@ -23,6 +23,7 @@ def tend() -> None:
     ids = list(waiting.order_by("pk").values_list("pk", flat=True))
     if not (claimed := [pk for pk in ids if waiting.filter(pk=pk).update(claimed_until=now + _CLAIM)]):
         return
+    counting.adopt()
     counting.catch_up()
     suspicions_current = _refresh_suspicions()
     counting.catch_up()

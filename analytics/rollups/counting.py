@@ -21,7 +21,8 @@ from django.utils import timezone
 from analytics.models import Rollup, SpentId, Turn
 from analytics.rollups import store
 from analytics.rollups.tally import Tally
-from skills.calls.models import Call, Source, Status
+from skills.calls.models import REPORTED, Call, Source, Status
+from skills.registry.models import Skill
 from skills.rollout.models import Rollout
 
 BATCH = 2000
@@ -45,11 +46,40 @@ def catch_up(max_batches: int | None = None) -> None:
             Turn.objects.update(taken_at=timezone.now())
             calls = _rows(uncounted(), *_OUTCOME, "session", "external_id", limit=BATCH)
             Call.objects.filter(pk__in=[call.pk for call in calls]).update(counted=True)
-            store.add(_tally(_first_seen(calls)))
+            fresh = _first_seen(calls)
+            store.add(_tally(fresh, _hesitations(fresh)))
         if len(calls) < BATCH:
             return
-        # SQLite's waiting writers look every 100 ms. Without this pause, a backlog would shut calls out.
-        time.sleep(0.11 * (connection.vendor == "sqlite" and not connection.in_atomic_block))
+        _let_others_write()
+
+
+def adopt(live_since: datetime = EPOCH) -> None:
+    """Give skills the calls that were reported under their names before they were registered."""
+    skills = Skill.objects.filter(went_live_at__gte=live_since).values_list("pk", "name", "alias")
+    owners = {label: (pk, name) for pk, name, alias in skills for label in (name, alias)}
+    orphans = Call.objects.filter(skill=None, source__in=REPORTED).order_by()
+    for label in owners.keys() & set(
+        orphans.values_list("skill_name", flat=True).distinct() if owners else ()
+    ):
+        while _adopt(orphans.filter(skill_name=label), *owners[label]):
+            _let_others_write()
+
+
+def _adopt(orphans: QuerySet[Call], skill_id: int, name: str) -> int:
+    with transaction.atomic():
+        Turn.objects.update(taken_at=timezone.now())
+        batch = Call.objects.filter(pk__in=list(orphans.values_list("pk", flat=True)[:BATCH]))
+        adopted = batch.update(skill=skill_id, skill_name=name)
+        calls = _first_seen(_rows(batch.filter(counted=True), *_OUTCOME, "external_id", "hesitated"))
+        cells = _tally(calls, [call for call in calls if call.hesitated])
+        # The other scopes have them already.
+        store.add({cell: tally for cell, tally in cells.items() if cell[0] in (Scope.SKILL, Scope.DOMAIN)})
+    return adopted
+
+
+def _let_others_write() -> None:
+    """SQLite's waiting writers look every 100 ms. Without this pause, a backlog would shut calls out."""
+    time.sleep(0.11 * (connection.vendor == "sqlite" and not connection.in_atomic_block))
 
 
 @lru_cache(maxsize=4096)
@@ -69,8 +99,7 @@ def _first_seen(calls: list[Any]) -> list[Any]:
     return [c for c in calls if c.source != Source.PLAYGROUND and (c.caller_id, c.external_id) not in spent]
 
 
-def _tally(calls: list[Any]) -> dict[store.Cell, Tally]:
-    hesitant = _hesitations(calls)
+def _tally(calls: list[Any], hesitant: list[Any]) -> dict[store.Cell, Tally]:
     rollouts = Rollout.objects.filter(pk__in={call.rollout_id for call in (*calls, *hesitant)})
     candidates = dict(rollouts.values_list("pk", "candidate_id"))
     cells: dict[store.Cell, Tally] = defaultdict(Tally)

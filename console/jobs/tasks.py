@@ -2,11 +2,13 @@
 
 import time
 from collections.abc import Callable
+from datetime import timedelta
 from importlib import import_module
 from typing import NamedTuple
 
 from django.conf import settings
 from django.db import close_old_connections
+from django.utils import timezone
 
 from analytics import retention
 from analytics.canary import judge, ledger
@@ -29,6 +31,7 @@ SCHEDULE = {
     "judge": Job(2, judge.run),
     "forget_sessions_of_rollouts": Job(3600, ledger.forget_ended),
     "rollups": Job(5, counting.catch_up),
+    "adopt_calls": Job(30, lambda: counting.adopt(timezone.now() - timedelta(minutes=10))),
     "retention": Job(3600, retention.run),
     "open_due_review": Job(10, reviews.request_due),
     "notify": Job(3, delivery.run),

@@ -22,6 +22,7 @@ from skills.registry.models import Version
 @page(Action.WRITE, post=Action.WRITE)
 def register(request: Request) -> HttpResponse:
     start = initial(definition.defaults()) | {"type": "http", "team": request.user.team}
+    start["name"] = request.GET.get("name", "")
     form = RegistrationForm.of(request, initial=start)
     if form.is_valid():
         data = form.cleaned_data

@@ -86,6 +86,7 @@ ACTIONS: dict[str, Any] = {
     "case.add": _("Added case"),
     "case.remove": _("Removed case"),
     "case.run": _("Ran cases"),
+    "calls.import": _("Imported calls"),
     "grant.create": _("Granted"),
     "grant.remove": _("Removed grant"),
     "key.create": _("Created key"),

@@ -48,9 +48,8 @@ class Offer:
 
 def tripped() -> dict[int, datetime]:
     """Until when each tripped version's breaker is open."""
-    return dict(
-        Version.objects.filter(breaker__open_until__isnull=False).values_list("pk", "breaker__open_until")
-    )
+    rows = Version.objects.filter(breaker__open_until__isnull=False).values_list("pk", "breaker__open_until")
+    return {pk: until for pk, until in rows if until}
 
 
 def _offer(skill: Skill, rollout: Rollout | None) -> Offer:

@@ -123,6 +123,9 @@ def teach(actor: Principal, skill: Skill, texts: Sequence[str]) -> list[Example]
 
 def confirm(actor: Principal, example: Example) -> None:
     _require_teacher(actor, example.skill)
+    # Confirming makes the example the actor's own, and so readable.
+    if not may_read(actor, example):
+        raise Forbidden(_("Only someone who may read the request can confirm it."))
     with _teaching():
         _learn(actor, example.skill, example.text, example.call, example.called)
         audit.record(actor, "example.confirm", example.skill, skill_id=example.skill_id)

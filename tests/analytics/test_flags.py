@@ -85,7 +85,9 @@ def test_exactly_the_planted_skills_are_flagged(people, approved):
     errors = {"errors": [{"field": "order_id", "reason": "Required."}]}
     plant("puzzling", ("success", 70, {}), ("invalid_params", 30, errors))
     plant("just_clear", ("success", 80, {}), ("invalid_params", 20, errors))
-    forecast = plant("forecast", *asked(*weather, *weather), description="Weather forecast, rain, temperature.")
+    forecast = plant(
+        "forecast", *asked(*weather, *weather), description="Weather forecast, rain, temperature."
+    )
     plant("confused", *asked(*shipping, *weather[:2]), description="Track a parcel and its delivery.")
     plant("rarely_corrected", ("success", 90, {}), ("success", 10, {"expected_skill": forecast.skill}))
     counting.catch_up()
@@ -135,7 +137,13 @@ def test_an_admin_moves_a_threshold(people, approved, setting, kind):
 
 
 def test_settings_out_of_range_are_all_named(people):
-    wrong = {"slow_ms": 0, "call_days": 0, "min_success_percent": 101, "time_zone": "Mars", "review_anchor": "soon"}
+    wrong = {
+        "slow_ms": 0,
+        "call_days": 0,
+        "min_success_percent": 101,
+        "time_zone": "Mars",
+        "review_anchor": "soon",
+    }
     with pytest.raises(Invalid) as refusal:
         options.change(people.admin, **wrong)
     assert [problem["field"] for problem in refusal.value.problems] == list(wrong)

@@ -89,7 +89,7 @@ def test_a_confused_skill_is_flagged_and_its_idle_rival_knows_who_takes_its_requ
 
     track = skills[log.track.skill_id]
     assert (track.suspected, track.requests, track.rival_id) == (6, 14, idle.skill_id)
-    assert track.is_flagged() and not track.is_flagged(0.5)
+    assert (track.is_flagged(), track.is_flagged(0.5)) == (True, False)
     assert not skills[log.weather.skill_id].is_flagged()
     assert skills[idle.skill_id].taken_by_id == log.track.skill_id
 
@@ -124,7 +124,7 @@ def test_a_viewer_gets_counts_but_no_texts_and_cannot_answer(log, people, client
     assert (row["external_id"], row["suggested_skill"], row["query"]) == ("x1", "weather", None)
     for address in ("/misroutes/calls", f"/misroutes/pairs/{log.track.skill.alias}/weather"):
         page = client.get(address).text
-        assert "You may not read this request." in page and "Bergen" not in page
+        assert ("You may not read this request." in page, "Bergen" in page) == (True, False)
     with pytest.raises(Forbidden):
         triage.confirm(people.viewer, stray.pk)
 

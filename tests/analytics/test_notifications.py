@@ -11,8 +11,8 @@ from skills import approval
 from skills.audit.models import AuditEntry
 from skills.calls.models import Breaker
 from skills.core import sealing
-from skills.core.errors import Forbidden, Invalid
 from skills.core.egress import AllowList
+from skills.core.errors import Forbidden, Invalid
 from skills.registry import drafts
 from skills.rollout import releases
 from tests.support.upstream import Reply

@@ -49,7 +49,10 @@ def test_findings_are_frozen_and_ordered_by_the_calls_affected(people, failing, 
     first = review()
     log_calls(small, people.agent, "failed", 100)
     second = review()
-    assert [(f.skill.name, f.evidence["failures"]) for f in first.findings.all()] == [("large", 30), ("small", 10)]
+    assert [(f.skill.name, f.evidence["failures"]) for f in first.findings.all()] == [
+        ("large", 30),
+        ("small", 10),
+    ]
     assert [f.skill.name for f in second.findings.all()] == ["small", "large"]
     assert [one.state for one in Review.objects.all()] == ["open", "open"]
 
@@ -72,11 +75,16 @@ def test_the_schedule_opens_one_review_after_downtime(people):
     zone = "Pacific/Kiritimati"
     today = calendar.today(options.change(people.admin, time_zone=zone))
     chosen = options.change(people.admin, review_anchor=str(today - timedelta(days=45)))
-    Review.objects.create(due_on=today - timedelta(days=45), state="open", created_at=timezone.now() - timedelta(45))
+    Review.objects.create(
+        due_on=today - timedelta(days=45), state="open", created_at=timezone.now() - timedelta(45)
+    )
     for _ in range(2):
         reviews.request_due()
         preparing.tend()
-    assert [((today - one.due_on).days, one.state) for one in Review.objects.all()] == [(3, "open"), (45, "closed")]
+    assert [((today - one.due_on).days, one.state) for one in Review.objects.all()] == [
+        (3, "open"),
+        (45, "closed"),
+    ]
     assert calendar.next_due(chosen) == today + timedelta(days=11)
 
 
@@ -97,7 +105,9 @@ def test_the_next_review_says_what_became_of_each_decision(people, approved, fai
         if finding.skill.name == "retired":
             decisions.retire(people.admin, finding)
         elif finding.skill.name == "kept":
-            decisions.decide(people.reviewer, finding, decision="keep", keep_until=timezone.localdate() + timedelta(30))
+            decisions.decide(
+                people.reviewer, finding, decision="keep", keep_until=timezone.localdate() + timedelta(30)
+            )
         else:
             decisions.decide(people.reviewer, finding, decision="fix", owner=people.author)
     let_the_period_pass()
@@ -114,7 +124,9 @@ def test_the_next_review_says_what_became_of_each_decision(people, approved, fai
     fixed = second.follow_ups.get(outcome="fixed")
     assert fixed.before_text == "0.0% of 20 calls succeeded."
     assert fixed.after_text.endswith("Version 2 alone: 100.0% of 40 calls succeeded.")
-    assert [(f.skill.name, f.decision, f.owner) for f in second.findings.all()] == [("unfixed", "", people.author)]
+    assert [(f.skill.name, f.decision, f.owner) for f in second.findings.all()] == [
+        ("unfixed", "", people.author)
+    ]
     assert outcomes(review()) == waiting
 
 
@@ -174,7 +186,10 @@ def test_dependants_are_callers_workflows_at_any_depth_and_fallbacks(people, app
     approved("unrelated", executor=http)
     found = dependants.of(people.viewer, skill)
     assert [(caller["name"], caller["calls"]) for caller in found.callers] == [("agent", 20)]
-    assert [[one.name for one in some] for some in (found.workflows, found.fallback_of)] == [["inner", "outer"], ["cautious"]]
+    assert [[one.name for one in some] for some in (found.workflows, found.fallback_of)] == [
+        ["inner", "outer"],
+        ["cautious"],
+    ]
 
 
 def test_exports_keep_users_text_as_text(people, failing, review):

@@ -62,3 +62,22 @@ def test_a_percentile_is_within_five_percent(latencies, share):
         tally.add_call(START, "success", ms)
     exact = next(ms for rank, ms in enumerate(sorted(latencies), 1) if rank >= share * len(latencies))
     assert abs(tally.percentile(share) / exact - 1) < 0.05
+
+
+def test_a_skill_that_goes_live_takes_the_calls_reported_under_its_name(people, approved, monkeypatch):
+    monkeypatch.setattr(counting, "BATCH", 2)
+
+    def report(*names):
+        for name in names:
+            Call.objects.create(skill_name=name, caller=people.operator, source="import", status="success")
+
+    report("order.late", "order.late", "order.late", "order_late", "other")
+    counting.catch_up()
+    report("order.late")
+    version = approved("order.late", domain="order")
+    for _ in range(2):
+        counting.adopt()
+        counting.catch_up()
+    scopes = [("skill", version.skill_id), ("domain", counting.domain_key("order")), ("all", 0)]
+    assert [reading.tally(*scope).total for scope in scopes] == [5, 5, 6]
+    assert list(Call.objects.filter(skill=None).values_list("skill_name", flat=True)) == ["other"]

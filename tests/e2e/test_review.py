@@ -12,7 +12,10 @@ from tests.support.upstream import Reply
 
 def report(server, skill, status, count, days_ago=0, **fields):
     at = (datetime.now(UTC) - timedelta(days=days_ago)).isoformat()
-    calls = [{"id": f"{skill}{status}{n}", "at": at, "skill": skill, "status": status, **fields} for n in range(count)]
+    calls = [
+        {"id": f"{skill}{status}{n}", "at": at, "skill": skill, "status": status, **fields}
+        for n in range(count)
+    ]
     assert ok(server.api("admin").post("/calls/import", json=calls))["imported"] == count
 
 
@@ -38,7 +41,6 @@ def test_from_a_finding_to_a_fix_with_a_dead_channel_beside_a_live_one(fresh_ser
     press(page, "Save")
     expect(page.get_by_role("status")).to_have_text("Saved.")
     assert ok(admin.get("/settings")).items() >= {"time_zone": "Asia/Shanghai", "call_days": 200}.items()
-    page.screenshot(path="/tmp/rv/settings.png", full_page=True)  # SHOT
     follow(page, "Notifications")
     fill(page, Name="team", URL=upstream.route("/a-private-token", {}))
     press(page, "Add")
@@ -60,16 +62,14 @@ def test_from_a_finding_to_a_fix_with_a_dead_channel_beside_a_live_one(fresh_ser
 
     eventually(lambda: heard() == ["Review 1 is open"], 25, "the message")
     eventually(lambda: ok(admin.get(f"/channels/{refusing['id']}"))["last_error"], 25, "the refusal")
-    page.reload(); page.screenshot(path="/tmp/rv/channels.png")  # SHOT
+    page.reload()
 
     follow(page, "Home")
-    page.screenshot(path="/tmp/rv/home.png")  # SHOT
     follow(page, "Review 1")
     follow(page, "Decide")
     page.get_by_label("Decision").select_option("fix")
     page.get_by_label("Owner").select_option(label="author")
     fill(page, Note="<b>Raise the timeout</b>")
-    page.screenshot(path="/tmp/rv/finding.png")  # SHOT
     press(page, "Save and go to the next")
     expect(page.get_by_role("heading", level=1)).to_contain_text("slow")
     follow(page, "Review 1")
@@ -95,7 +95,6 @@ def test_from_a_finding_to_a_fix_with_a_dead_channel_beside_a_live_one(fresh_ser
     assert [seen["outcome"] for seen in opened(admin, 2)["follow_ups"]] == ["fixed", "retired"]
     assert "## Earlier decisions" in admin.get("/reviews/2/markdown").text
     assert admin.get("/reviews/2/csv").text.count('"earlier"') == 2
-    page.screenshot(path="/tmp/rv/review.png")  # SHOT
     page.emulate_media(media="print")
     expect(page.locator(".sidebar")).to_be_hidden()
-    page.set_viewport_size({"width":720,"height":900}); page.screenshot(path="/tmp/rv/print.png")  # SHOT
+    page.set_viewport_size({"width": 720, "height": 900})

@@ -108,7 +108,8 @@ def test_lists_take_a_fixed_number_of_queries(people, console, approved):
 
 @pytest.mark.parametrize("path", LISTS)
 def test_a_mangled_address_never_breaks_a_page(console, troubled, path):
-    query = "page=x&days=9999&sort=--&since=never&until=0001-01-01T00:00%2B14&rollout=1e99&status=?&state=?&q=%25_%27"
+    query = "page=x&days=9999&sort=--&since=never&until=0001-01-01T00:00%2B14"
+    query += "&rollout=1e99&status=?&state=?&q=%25_%27"
     assert console("admin").get(f"{path}?{query}").status_code == 200
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 from django.conf import settings
 
 FOLDER = Path(settings.TEMPLATES[0]["DIRS"][0])
-_NOT_WORDS = r"{% blocktranslate.*?{% endblocktranslate %}|{%.*?%}|{{.*?}}|{#.*?#}|Skillyard"
+_NOT_WORDS = r"{% blocktranslate.*?{% endblocktranslate %}|{%.*?%}|{{.*?}}|{#.*?#}|<pre>.*?</pre>|Skillyard"
 
 
 def test_every_word_in_a_template_is_translatable():

@@ -92,7 +92,7 @@ class Report(ReportView):
         """Figures with errors, repairs, retries and hesitation, beside the period before."""
         subjects, period = self.subjects()
         pages = self.pagination_class()
-        shown: Any = pages.paginate_queryset(subjects, request)  # type: ignore[arg-type]
+        shown: Any = pages.paginate_queryset(subjects, request)
         return pages.get_paginated_response(ReportRowSerializer(reports.rows(shown, period), many=True).data)
 
 

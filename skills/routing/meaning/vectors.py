@@ -35,9 +35,7 @@ def of(texts: Iterable[str], *, budget: int = AT_ONCE, requests: bool = False) -
     if len(_known) > _MAX_IN_MEMORY:
         _known.clear()
     found = {text: _known.get((model.key, text)) for text in texts}
-    missing = _load(
-        model, [text for text, vector in found.items() if vector is None and text not in _backlog]
-    )
+    missing = load(model, [text for text, vector in found.items() if vector is None and text not in _backlog])
     _backlog.update(dict.fromkeys(missing, requests))
     if absent := [text for text, vector in found.items() if vector is None and text in _backlog]:
         wanted.set()
@@ -76,8 +74,8 @@ def _digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:32]
 
 
-def _load(model: embedder.Embedder, texts: Sequence[str]) -> list[str]:
-    """Returns those that are not stored."""
+def load(model: embedder.Embedder, texts: Sequence[str]) -> list[str]:
+    """Read stored vectors into memory. Returns the texts that have none."""
     by_digest = {_digest(text): text for text in texts}
     digests = list(by_digest)
     for start in range(0, len(digests), 2000):
@@ -92,7 +90,7 @@ def _make(model: embedder.Embedder, texts: Sequence[str]) -> None:
         batch = texts[start : start + _BATCH]
         # One long job at a time, so that two do not embed the same texts. A short one does not wait.
         with _working if len(texts) > AT_ONCE else nullcontext():
-            fresh = _load(model, [text for text in batch if (model.key, text) not in _known])
+            fresh = load(model, [text for text in batch if (model.key, text) not in _known])
             made = dict(zip(fresh, model.embed(fresh), strict=True)) if fresh else {}
             _known.update({(model.key, text): vector for text, vector in made.items()})
         rows = [

@@ -2,6 +2,7 @@ import pytest
 
 from skills.access import principals
 from skills.core.errors import Conflict, Forbidden
+from skills.registry.models import Skill, Version
 from skills.routing import learning, router
 from skills.routing.models import Example
 from tests.support.calls import log_calls
@@ -77,3 +78,12 @@ def test_examples_attract_requests_and_exclusions_do_not(people, skills, approve
     assert first("ZQX please") == "batch.start"
     hits = {r.version.skill.name: r.hit for r in router.route(people.agent, "weather").results}
     assert hits["batch.start"].terms == 0
+
+
+def test_confirming_is_no_way_to_read_another_teams_request(people, approved):
+    own = approved("own.skill").skill
+    Skill.objects.filter(pk=(other := approved("other.skill")).skill_id).update(team=None)
+    (call,) = log_calls(Version.objects.get(pk=other.pk), people.agent, query=JARGON)
+    example = learning.give_feedback(people.agent, call, own)
+    with pytest.raises(Forbidden, match="may read"):
+        learning.confirm(people.author, learning.get_example(people.author, example.pk))
