@@ -34,7 +34,9 @@ def figure(pairs: Sequence[Pair], link: Callable[[Pair], str]) -> dict[str, Any]
         hoverongaps=False,
         xgap=2,
         ygap=2,
-        colorbar={"thickness": 8, "outlinewidth": 0, "title": {"text": _("Clear cases"), "side": "right"}},
+        # Numbers in place of a colour bar, whose inline styles the Content-Security-Policy refuses.
+        showscale=False,
+        texttemplate="%{z}",
     )
     layout = {
         "margin": {"l": 8, "r": 8, "t": 8, "b": 8},

@@ -22,7 +22,6 @@ _PASTED = {
     r"https://open\.feishu\.cn/open-apis/bot/v2/hook/([\w-]+)": r"feishu://\1",
     r"https://oapi\.dingtalk\.com/robot/send\?access_token=(\w+)": r"dingtalk://\1",
     r"https://hooks\.slack\.com/services/(\w+/\w+/\w+)": r"slack://\1",
-    r"http(s?://.+)": r"json\1",
 }
 _SECONDS = 30
 
@@ -33,8 +32,14 @@ class Undelivered(Exception):
 
 def normalised(url: str) -> str:
     url = url.strip()
-    matches = (found.expand(form) for pasted, form in _PASTED.items() if (found := re.fullmatch(pasted, url)))
-    return next(matches, url)
+    for pasted, form in _PASTED.items():
+        if found := re.fullmatch(pasted, url):
+            return found.expand(form)
+    if url.startswith(("http://", "https://")):
+        # Apprise takes a query for its own options, and passes on only the names that start with a dash.
+        address, mark, query = url.removeprefix("http").partition("?")
+        return f"json{address}{mark}" + "&".join(f"-{pair}" for pair in query.split("&") if pair)
+    return url
 
 
 def service_name(url: str) -> str:

@@ -71,7 +71,7 @@ def test_a_skill_that_goes_live_takes_the_calls_reported_under_its_name(people, 
         for name in names:
             Call.objects.create(skill_name=name, caller=people.operator, source="import", status="success")
 
-    report("order.late", "order.late", "order.late", "order_late", "other")
+    report("order.late", "order.late", "order.late", "order__late", "other")
     counting.catch_up()
     report("order.late")
     version = approved("order.late", domain="order")

@@ -31,13 +31,13 @@ def test_from_the_heat_map_to_the_editor_and_through_triage_to_a_case(fresh_serv
     assert ok(admin.get("/misroutes/pairs"))["results"][0]["suspected"] == 2
 
     sign_in(page, server, "admin").goto(f"{server.url}/misroutes")
-    expect(page.locator(".chart .xtick")).to_have_text(WEATHER)
+    expect(page.locator(".chart g.xtick")).to_have_text(WEATHER)
     page.locator(".chart .nsewdrag").click(delay=100)
     expect(page.locator("#suspected")).to_contain_text("<i>rain</i>")
     pair = page.url
     follow(page, "Edit with these requests")
     expect(page.locator("#watched")).to_contain_text("sends 2 of 2 where they belong")
-    fill(page, Example_requests="will it rain in Bergen? forecast")
+    fill(page, Description="Forecast rain and temperature, forecast rain in Bergen.")
     expect(page.locator("#watched")).to_contain_text("Misses")
 
     page.goto(pair)

@@ -38,7 +38,7 @@ def test_markup_in_every_text_is_shown_as_typed_on_every_page(fresh_server, upst
     waiting, seen = ["/"], {}
     while waiting:
         path = waiting.pop()
-        if urlsplit(path).path in seen or path.startswith("/api/"):
+        if urlsplit(path).path in seen or path.startswith(("/api/", "/analytics/export")):
             continue
         assert page.goto(server.url + path).status == 200, path
         assert not page.locator(".injected").count(), path

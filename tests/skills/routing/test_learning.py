@@ -82,7 +82,8 @@ def test_examples_attract_requests_and_exclusions_do_not(people, skills, approve
 
 def test_confirming_is_no_way_to_read_another_teams_request(people, approved):
     own = approved("own.skill").skill
-    Skill.objects.filter(pk=(other := approved("other.skill")).skill_id).update(team=None)
+    other = approved("other.skill")
+    Skill.objects.filter(pk=other.skill_id).update(team=principals.create_team(people.admin, "other"))
     (call,) = log_calls(Version.objects.get(pk=other.pk), people.agent, query=JARGON)
     example = learning.give_feedback(people.agent, call, own)
     with pytest.raises(Forbidden, match="may read"):
