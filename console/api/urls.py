@@ -23,6 +23,7 @@ from console.api.routes import (
     rollouts,
     routing,
     secrets,
+    servers,
     tools,
     versions,
 )
@@ -54,6 +55,7 @@ _V1 = [
     *reported.urlpatterns,
     *checks.urlpatterns,
     *playground.urlpatterns,
+    *servers.urlpatterns,
     path("versions/<int:pk>/rollout-warnings", rollouts.Warnings.as_view()),
     path("rollouts", rollouts.Rollouts.as_view()),
     path("rollouts/<int:pk>", rollouts.OneRollout.as_view()),

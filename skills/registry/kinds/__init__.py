@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from skills.core.errors import Problem
 from skills.core.validation import Checker
 
-NAMES = ("external", "http", "python", "workflow")
+NAMES = ("external", "http", "instructions", "mcp", "python", "workflow")
 
 
 @cache

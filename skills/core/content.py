@@ -1,0 +1,16 @@
+"""A result in MCP's own shape, `{content, structuredContent}`, which is how any skill returns media."""
+
+from typing import Any
+
+_MEDIA = ("image", "audio", "resource", "resource_link")
+
+
+def is_content(result: Any) -> bool:
+    if not isinstance(result, dict) or result.keys() - {"content", "structuredContent"}:
+        return False
+    blocks = result.get("content")
+    return (
+        isinstance(blocks, list)
+        and bool(blocks)
+        and all(isinstance(block, dict) and block.get("type") in ("text", *_MEDIA) for block in blocks)
+    )
