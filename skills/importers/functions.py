@@ -36,6 +36,15 @@ def read(data: bytes) -> Iterator[Item | Unreadable]:
         yield record if isinstance(record, Unreadable) else _item(*record)
 
 
+def read_document(document: Any) -> Iterator[Item | Unreadable]:
+    return (_item(*record) for record in records.numbered(_entries(document)))
+
+
+def holds_entries(document: Any) -> bool:
+    """False for what can only be one entry itself."""
+    return next(_entries(document), None) is not document
+
+
 def _entries(document: Any) -> Iterator[Any]:
     if isinstance(document, list):
         for element in document:

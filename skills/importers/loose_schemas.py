@@ -62,12 +62,17 @@ def standard_schema(loose: Any, field: str) -> tuple[Any, list[str]]:
     root, notes = copy.deepcopy(loose), []
     # The walk reads a schema's children only after the schema has been mended.
     for path, schema in walk(root):
-        _mend_type(schema)
-        _mend_properties(schema)
-        _mend_keywords(schema)
-        if note := _mend_enum(schema):
+        if note := mend(schema):
             notes.append(f"{place((field, *path))}: {note}")
     return root, notes
+
+
+def mend(schema: Schema) -> str:
+    """Mend one level in place. Returns a note if that could alter its meaning."""
+    _mend_type(schema)
+    _mend_properties(schema)
+    _mend_keywords(schema)
+    return _mend_enum(schema)
 
 
 def _mend_type(schema: Schema) -> None:

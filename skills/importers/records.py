@@ -25,7 +25,11 @@ def read(data: bytes, entries: Callable[[Any], Iterable[Any]]) -> Iterator[tuple
     except ValueError as error:
         yield from _read_lines(text, str(error), entries)
         return
-    for number, entry in enumerate(entries(document), 1):
+    yield from numbered(entries(document))
+
+
+def numbered(entries: Iterable[Any]) -> Iterator[tuple[str, Any]]:
+    for number, entry in enumerate(entries, 1):
         yield _("entry %(number)d") % {"number": number}, entry
 
 

@@ -1,7 +1,7 @@
 """YAML as the JSON that its author meant: `1.10`, `no`, `12:30` and dates stay as they were typed."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import yaml
@@ -12,22 +12,31 @@ from skills.core import jsontext
 MAX_BYTES = 256 * 1024
 # References repeat what they point at, so a short file can stand for a huge document.
 MAX_EXPANDED = 1024 * 1024
+MAX_GROWTH = 20
+MAX_NODES = 3_000_000
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,30})(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?")
 _NULLS = ("", "~", "null")
 _BOOLEANS = {"true": True, "false": False}
 _WORDS = {**_BOOLEANS, "yes": True, "no": False, "on": True, "off": False}
-_TAGS = {f"tag:yaml.org,2002:{kind}" for kind in ("str", "seq", "map")}
+_TAG = "tag:yaml.org,2002:"
+_TAGS = {None, *(_TAG + kind for kind in ("str", "seq", "map", "int", "float", "bool", "null", "timestamp"))}
+# Ten times as fast, but it refuses the escaped surrogate pairs that converters from JSON write.
+_FOR_LARGE_FILES = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 # Keys of a schema whose values are of that schema's type.
 _INSTANCES = ("default", "enum", "const", "examples")
 _FLAGS = ("required", "nullable", "additionalProperties", "uniqueItems")
 
 
-def loads(data: bytes, *, texts: Collection[str] = (), flags: Collection[str] = ()) -> Any:
+def loads(
+    data: bytes, *, texts: Collection[str] = (), flags: Collection[str] = (), limit: int = MAX_BYTES
+) -> Any:
     """`texts` names top-level keys of strings, and `flags` any keys of booleans. Raises ValueError."""
-    if len(data) > MAX_BYTES:
-        raise ValueError(_("The file may hold %(limit)d KiB at most.") % {"limit": MAX_BYTES >> 10})
+    if len(data) > limit:
+        raise ValueError(_("The file may hold %(limit)d KiB at most.") % {"limit": limit >> 10})
     try:
-        node = yaml.compose(data, yaml.BaseLoader)
+        events = yaml.parse(data, _FOR_LARGE_FILES if len(data) > MAX_BYTES else yaml.BaseLoader)
+        room = max(MAX_EXPANDED, min(MAX_GROWTH * len(data), 2 * limit))
+        node = _Composer(events, room).document()
         return jsontext.tidy(_Reader(texts, flags).value(node, "document"), lenient=True) if node else None
     except yaml.MarkedYAMLError as error:
         cause = error.problem or ""
@@ -44,19 +53,70 @@ def _at(mark: Any, cause: str) -> str:
     return _("Not valid YAML at line %(line)d: %(cause)s.") % {"line": mark.line + 1, "cause": cause}
 
 
+class _Composer:
+    """PyYAML's own composer has no limits, and the one in C crashes on deep nesting."""
+
+    def __init__(self, events: Iterator[Any], room: int) -> None:
+        self._events, self._room = events, room
+        self._size = self._count = 0
+        self._anchors: dict[str, tuple[yaml.Node, int, int]] = {}
+
+    def document(self) -> yaml.Node | None:
+        found = None
+        for event in self._events:
+            if isinstance(event, yaml.NodeEvent):
+                node = self._node(event, 0)
+                if found and node.value:
+                    raise ValueError(_at(event.start_mark, _("keep one document in a file")))
+                found = found or node
+        return found
+
+    def _node(self, event: Any, depth: int) -> yaml.Node:
+        if depth > jsontext.MAX_DEPTH:
+            raise RecursionError
+        if isinstance(event, yaml.AliasEvent):
+            if event.anchor not in self._anchors:
+                cause = _("an alias must follow its anchor, and the YAML cannot be one that contains itself")
+                raise ValueError(_at(event.start_mark, cause))
+            node, size, count = self._anchors[event.anchor]
+            self._grow(size, count)
+            return node
+        if event.tag not in _TAGS:
+            raise ValueError(_at(event.start_mark, _("remove the tag that starts with !")))
+        size, count = self._size, self._count
+        self._grow(4 + len(getattr(event, "value", "")), 1)
+        if isinstance(event, yaml.ScalarEvent):
+            style = "'" if event.tag == _TAG + "str" else event.style
+            node = yaml.ScalarNode("", event.value, event.start_mark, style=style)
+        else:
+            items = []
+            while not isinstance(inner := next(self._events), yaml.CollectionEndEvent):
+                items.append(self._node(inner, depth + 1))
+            if isinstance(event, yaml.SequenceStartEvent):
+                node = yaml.SequenceNode("", items)
+            else:
+                node = yaml.MappingNode("", list(zip(items[::2], items[1::2], strict=True)))
+            node.start_mark = event.start_mark
+        if event.anchor:
+            self._anchors[event.anchor] = node, self._size - size, self._count - count
+        return node
+
+    def _grow(self, size: int, count: int) -> None:
+        self._size += size
+        self._count += count
+        if self._size > self._room:
+            reason = _("With its references written out, the YAML is over %(limit)d MiB.")
+            raise ValueError(reason % {"limit": self._room >> 20})
+        if self._count > MAX_NODES:
+            raise ValueError(_("The YAML holds over %(limit)d keys and values.") % {"limit": MAX_NODES})
+
+
 class _Reader:
     def __init__(self, texts: Collection[str], flags: Collection[str]) -> None:
         self._texts = texts
         self._flags = (*_FLAGS, *flags)
-        self._size = 0
 
     def value(self, node: yaml.Node, kind: str) -> Any:
-        self._size += 4 + len(node.value)
-        if self._size > MAX_EXPANDED:
-            reason = _("With its references written out, the YAML is over %(limit)d MiB.")
-            raise ValueError(reason % {"limit": MAX_EXPANDED >> 20})
-        if node.tag not in _TAGS:
-            raise ValueError(_at(node.start_mark, _("remove the tag that starts with !")))
         if isinstance(node, yaml.ScalarNode):
             return (
                 node.value if node.style and kind not in ("number", "boolean") else _scalar(node.value, kind)
@@ -84,8 +144,7 @@ class _Reader:
                 raise ValueError(
                     _at(key.start_mark, _("put quotes around a text that starts with a bracket"))
                 )
-            self._size += len(name := key.value)
-            if name in own:
+            if (name := key.value) in own:
                 raise ValueError(_at(key.start_mark, _("%(key)s is given twice") % {"key": name[:64]}))
             read = self.value(value, kinds.get(name, ""))
             bases = read if isinstance(read, list) else [read]

@@ -4,13 +4,14 @@ from typing import Any
 
 import httpx2
 
+from skills.registry.kinds.http import credentials
 from skills.registry.models import Skill, Version
 from skills.vault import secrets
 from skills.vault.models import Secret
 
 
 def names_in(executor: dict[str, Any]) -> list[str]:
-    return [executor["auth"]["secret"]] if "auth" in executor else executor.get("secrets", [])
+    return [auth["secret"] for auth in credentials(executor)] or executor.get("secrets", [])
 
 
 def obstacles(version: Version) -> list[str]:
@@ -20,8 +21,8 @@ def obstacles(version: Version) -> list[str]:
         try:
             if executor["type"] == "python":
                 secrets.for_version(name, version.pk)
-            else:
-                for url in filter(None, (executor["url"], executor["auth"].get("token_url"))):
+            for auth in (auth for auth in credentials(executor) if auth["secret"] == name):
+                for url in filter(None, (executor["url"], auth.get("token_url"))):
                     secrets.for_url(name, httpx2.URL(url))
         except secrets.Withheld as withheld:
             found.append(str(withheld))

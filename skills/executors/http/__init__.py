@@ -12,7 +12,10 @@ def run(job: Job) -> Any:
     reply = replies.exchange(request, job)
     if reply.status >= 300:
         failure = replies.refusal(reply, job)
-        if reply.status == 401 and credential.forget():
+        if reply.status in (401, 403) and credential.withheld:
+            failure.code = "SECRET_UNAVAILABLE"
+            failure.message = f"{credential.withheld} {failure.message}"
+        elif reply.status == 401 and credential.forget():
             failure.recoverable = True
         raise failure
     return replies.result(reply, job.version.executor)

@@ -13,7 +13,8 @@ import httpx2
 from skills.core import jsontext
 from skills.core.turns import release_connection
 from skills.executors.base import Failure, Job
-from skills.executors.http import replies
+from skills.executors.http import replies, styles
+from skills.registry.kinds.http import credentials
 from skills.vault import secrets
 
 _TOKEN_SECONDS = 300
@@ -26,6 +27,8 @@ class Token:
 
     value: str = ""
     good_until: float = 0
+    # Why the request goes without an optional secret.
+    withheld: str = ""
     lock: threading.Lock = field(default_factory=threading.Lock)
 
     def forget(self) -> bool:
@@ -40,21 +43,49 @@ def _token_for(client: str) -> Token:
 
 
 def authorise(request: httpx2.Request, job: Job) -> Token:
-    if not (auth := job.version.executor.get("auth")):
-        return Token()
-    secret, token = _secret(auth, request.url, job), Token()
+    token, withheld = Token(), []
+    for auth in credentials(job.version.executor):
+        try:
+            secret = _secret(auth, request.url, job)
+        except Failure as failure:
+            if not auth.get("optional"):
+                raise
+            withheld.append(failure.message)
+            continue
+        if auth["type"] == "oauth_client_credentials":
+            # The secret is part of the key, so rotating it drops the token.
+            token = _token_for(jsontext.digest([auth, secret]))
+            secret = _access_token(token, auth, job)
+        _attach(request, auth, secret, job)
+    return Token(withheld=" ".join(withheld)) if withheld else token
+
+
+def _attach(request: httpx2.Request, auth: dict[str, Any], secret: str, job: Job) -> None:
+    if auth["type"] == "query":
+        request.url = styles.with_query(request.url, styles.pairs(auth["query"], secret, {}, styles.escape))
+        return
+    name, value = "Authorization", f"Bearer {secret}"
     if auth["type"] == "basic":
-        value = _basic(auth["username"], secret, job)
-    elif auth["type"] == "oauth_client_credentials":
-        # The secret is part of the key, so rotating it drops the token.
-        token = _token_for(jsontext.digest([auth, secret]))
-        value = f"Bearer {_access_token(token, auth, job)}"
-    else:
-        value = secret if auth["type"] == "header" else f"Bearer {secret}"
+        value = _basic(*_pair(auth, "username", secret, job), job)
+    elif auth["type"] == "header":
+        name, value = auth["header"], secret
+    elif auth["type"] == "cookie":
+        own = f"{auth['cookie']}="
+        others = [c for c in request.headers.get("Cookie", "").split("; ") if c and not c.startswith(own)]
+        name, value = "Cookie", "; ".join([*others, own + secret])
     if not (value.isascii() and value.isprintable()):
         raise _unusable(f"The secret {auth['secret']} holds characters that a header cannot.")
-    request.headers[auth["header"] if auth["type"] == "header" else "Authorization"] = value
-    return token
+    request.headers[name] = value
+
+
+def _pair(auth: dict[str, Any], key: str, secret: str, job: Job) -> tuple[str, str]:
+    """Who signs in, and with what. With `pair`, the secret holds both."""
+    if key in auth:
+        return auth[key], secret
+    name, _colon, password = secret.partition(":")
+    # Some services take a key as the name, with no password.
+    job.redactor.add(password or name)
+    return name, password
 
 
 def _secret(auth: dict[str, Any], url: httpx2.URL, job: Job) -> str:
@@ -91,14 +122,14 @@ def _access_token(token: Token, auth: dict[str, Any], job: Job) -> str:
 
 def _fetch(auth: dict[str, Any], job: Job) -> tuple[str, float]:
     url = httpx2.URL(auth["token_url"])
-    secret = _secret(auth, url, job)
+    client_id, secret = _pair(auth, "client_id", _secret(auth, url, job), job)
     form = {name: value for name, value in auth.items() if name in ("scope", "audience")}
     form["grant_type"] = "client_credentials"
     headers = {"Accept": "application/json"}
     if auth.get("send_in") == "body":
-        form |= {"client_id": auth["client_id"], "client_secret": secret}
+        form |= {"client_id": client_id, "client_secret": secret}
     else:
-        headers["Authorization"] = _basic(quote_plus(auth["client_id"]), quote_plus(secret), job)
+        headers["Authorization"] = _basic(quote_plus(client_id), quote_plus(secret), job)
     try:
         reply = replies.exchange(httpx2.Request("POST", url, data=form, headers=headers), job)
         if reply.status >= 300:

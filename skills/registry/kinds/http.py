@@ -11,20 +11,53 @@ from skills.core import expressions
 from skills.core.redaction import is_sensitive
 from skills.core.schemas import Schema
 
-METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS")
+METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS", "TRACE", "QUERY")
 PLACEHOLDER = re.compile(r"\{([^{}/]+)\}")
-_HEADER_NAME = r"^[A-Za-z0-9_.-]+\Z"
+# Stands in the URL of an imported skill whose document names no server. The domain is reserved.
+NO_SERVER = "base-url.invalid"
+STYLES = (
+    *("form", "simple", "label", "matrix", "deepObject", "json"),
+    *("spaceDelimited", "pipeDelimited", "tabDelimited"),
+)
+DEFAULT_MEDIA = {
+    "json": "application/json",
+    "form": "application/x-www-form-urlencoded",
+    "multipart": "multipart/form-data",
+    "xml": "application/xml",
+    "raw": "application/octet-stream",
+}
+_HEADER_NAME = r"^[A-Za-z0-9_.!#$%&'*+^`|~-]+\Z"
+_COOKIE_NAME = r"^(?!.*[;=,])[!-~]+\Z"
 # The client sets these, and a wrong value would let one request pose as two.
 _RESERVED_HEADERS = ("host", "content-length", "transfer-encoding", "connection", "upgrade")
 # What each kind of auth needs besides its secret.
 _AUTH = {
     "bearer": (),
     "header": ("header",),
+    "query": ("query",),
+    "cookie": ("cookie",),
     "basic": ("username",),
     "oauth_client_credentials": ("token_url", "client_id"),
 }
-_PLACE: Schema = {"enum": ["path", "query", "header", "body", "whole_body"]}
+_PLACE: Schema = {"enum": ["path", "query", "header", "cookie", "body", "whole_body"]}
 _TEXT: Schema = {"type": "string", "minLength": 1, "maxLength": 2000}
+_FLAG: Schema = {"type": "boolean"}
+_MEDIA_TYPE: Schema = {"type": "string", "pattern": r"^[!-~]([ -~]{0,200}[!-~])?\Z"}
+_LAYOUT: Schema = {"style": {"enum": list(STYLES)}, "explode": _FLAG}
+_CREDENTIAL: Schema = {
+    "type": "object",
+    "required": ["type", "secret"],
+    "properties": {
+        "type": {"enum": list(_AUTH)},
+        "header": {"type": "string", "pattern": _HEADER_NAME},
+        "cookie": {"type": "string", "pattern": _COOKIE_NAME},
+        "send_in": {"enum": ["header", "body"]},
+        **dict.fromkeys(("optional", "pair"), _FLAG),
+        **dict.fromkeys(
+            ("secret", "query", "username", "token_url", "client_id", "scope", "audience"), _TEXT
+        ),
+    },
+}
 
 SPEC: Schema = {
     "required": ["url"],
@@ -41,25 +74,40 @@ SPEC: Schema = {
             "additionalProperties": {
                 "anyOf": [
                     {"type": "string", **_PLACE},
-                    {"type": "object", "required": ["in"], "properties": {"in": _PLACE, "name": _TEXT}},
+                    {
+                        "type": "object",
+                        "required": ["in"],
+                        "properties": {"in": _PLACE, "name": _TEXT, **_LAYOUT},
+                    },
                 ]
             },
         },
-        "body": {"enum": ["json", "form"]},
-        "auth": {
+        "body": {"enum": [*DEFAULT_MEDIA, "none"]},
+        "content_type": _MEDIA_TYPE,
+        "omit_empty_body": _FLAG,
+        "encoding": {
             "type": "object",
-            "required": ["type", "secret"],
-            "properties": {
-                "type": {"enum": list(_AUTH)},
-                "header": {"type": "string", "pattern": _HEADER_NAME},
-                "send_in": {"enum": ["header", "body"]},
-                **dict.fromkeys(("secret", "username", "token_url", "client_id", "scope", "audience"), _TEXT),
+            "additionalProperties": {
+                "type": "object",
+                "properties": {**_LAYOUT, "file": _FLAG, "content_type": _MEDIA_TYPE},
             },
         },
+        "auth": _CREDENTIAL,
+        "more_auth": {"type": "array", "maxItems": 10, "items": _CREDENTIAL},
         "result": _TEXT,
         "error": _TEXT,
     },
 }
+
+
+def credentials(executor: dict[str, Any]) -> list[dict[str, Any]]:
+    return [*filter(None, [executor.get("auth")]), *executor.get("more_auth", [])]
+
+
+def can_send(place: str, name: str) -> bool:
+    if place == "header":
+        return bool(re.match(_HEADER_NAME, name)) and name.lower() not in _RESERVED_HEADERS
+    return place != "cookie" or bool(re.match(_COOKIE_NAME, name))
 
 
 def places(executor: dict[str, Any]) -> dict[str, tuple[str, str]]:
@@ -89,14 +137,21 @@ def faults(executor: dict[str, Any]) -> Iterator[tuple[str, str]]:
             )
     yield from _mapping_faults(executor)
     if auth := executor.get("auth"):
-        yield from ((f"auth.{name}", _("Required.")) for name in _AUTH[auth["type"]] if name not in auth)
-        if "token_url" in auth and (fault := url_fault(auth["token_url"])):
-            yield "auth.token_url", fault
-        if auth.get("header", "").lower() in _RESERVED_HEADERS:
-            yield "auth.header", _("Skillyard sets this header itself.")
+        yield from _auth_faults(auth, "auth")
+    for index, auth in enumerate(executor.get("more_auth", [])):
+        yield from _auth_faults(auth, f"more_auth[{index}]")
     for name in ("result", "error"):
         if name in executor and (fault := expressions.fault(executor[name])):
             yield name, fault
+
+
+def _auth_faults(auth: dict[str, Any], field: str) -> Iterator[tuple[str, str]]:
+    given = {*auth, *(("username", "client_id") if auth.get("pair") else ())}
+    yield from ((f"{field}.{name}", _("Required.")) for name in _AUTH[auth["type"]] if name not in given)
+    if "token_url" in auth and (fault := url_fault(auth["token_url"])):
+        yield f"{field}.token_url", fault
+    if auth.get("header", "").lower() in _RESERVED_HEADERS:
+        yield f"{field}.header", _("Skillyard sets this header itself.")
 
 
 def _mapping_faults(executor: dict[str, Any]) -> Iterator[tuple[str, str]]:
@@ -106,9 +161,9 @@ def _mapping_faults(executor: dict[str, Any]) -> Iterator[tuple[str, str]]:
         field = f"mapping.{name}"
         if place == "path" and f"{{{sent_as}}}" not in executor["url"]:
             yield field, _("The URL has no {%(name)s}.") % {"name": sent_as}
-        elif place == "header" and (
-            not re.match(_HEADER_NAME, sent_as) or sent_as.lower() in _RESERVED_HEADERS
-        ):
+        elif place == "cookie" and not can_send(place, sent_as):
+            yield field, _("An argument cannot be sent as the cookie %(name)s.") % {"name": sent_as}
+        elif not can_send(place, sent_as):
             yield field, _("An argument cannot be sent as the header %(name)s.") % {"name": sent_as}
         elif place == "whole_body" and len(in_body) > 1:
             yield field, _("No other argument can go in the body beside this one.")
