@@ -1,4 +1,4 @@
-"""The front door. Calls and health checks are answered on the event loop, and the rest by Django."""
+"""The front door. Calls, MCP and health checks are answered on the event loop, and the rest by Django."""
 
 import asyncio
 import re
@@ -11,6 +11,7 @@ from django.core.wsgi import get_wsgi_application
 
 from console import background, gateway
 from console.api import invoke
+from console.mcp import endpoint as mcp
 from console.runtime import health
 from console.wire import Receive, Scope, Send, header, send_error, send_json
 from skills.routing import keeper
@@ -18,7 +19,7 @@ from skills.routing import keeper
 # Under Django's own ASGI handler each request gets a new thread, and so a new database connection.
 _django: Any = WSGIMiddleware(get_wsgi_application(), workers=16)  # type: ignore[arg-type]
 _INVOKE = re.compile(r"/api/v1/skills/([^/]+)/invoke")
-_UPLOADS = re.compile(r"/api/v1/imports|/import|(/api/v1)?/calls/import|/v1/traces")
+_UPLOADS = re.compile(r"(/api/v1/imports|/import)(/preview)?|(/api/v1)?/calls/import|/v1/traces")
 _CHUNK = 256 * 1024
 # The connection pool waits much longer than a probe does for a database that is down.
 _HEALTH_SECONDS = 5
@@ -30,8 +31,10 @@ async def application(scope: Scope, receive: Receive, send: Send) -> None:
         gateway.start_listening()
         keeper.start()
         background.start()
+        serving_mcp = mcp.start()
         await send({"type": "lifespan.startup.complete"})
         await receive()
+        serving_mcp.cancel()
         return await send({"type": "lifespan.shutdown.complete"})
 
     path = scope["path"]
@@ -50,7 +53,7 @@ async def application(scope: Scope, receive: Receive, send: Send) -> None:
                 return None
             body.write(message.get("body", b""))
             if not message.get("more_body") and body.tell() <= limit:
-                return await _dispatch(scope, body, send)
+                return await _dispatch(scope, body, receive, send)
         return await send_error(send, 413, f"The request is larger than {limit >> 20} MiB.")
 
 
@@ -62,15 +65,25 @@ async def _report_health(send: Send) -> None:
     await send_json(send, 200 if all(checks.values()) else 503, checks)
 
 
-async def _dispatch(scope: Scope, body: SpooledTemporaryFile[bytes], send: Send) -> None:
+async def _dispatch(scope: Scope, body: SpooledTemporaryFile[bytes], receive: Receive, send: Send) -> None:
     size = body.tell()
     body.seek(0)
     if match := _INVOKE.fullmatch(scope["path"]):
         return await invoke.handle(scope, match[1], body.read(), send)
 
-    async def replay() -> dict[str, Any]:
-        return {"type": "http.request", "body": body.read(_CHUNK), "more_body": body.tell() < size}
+    is_read = False
 
+    async def replay() -> dict[str, Any]:
+        nonlocal is_read
+        if is_read:
+            # Whoever reads on is waiting for the client to leave.
+            return await receive()
+        chunk = body.read(_CHUNK)
+        is_read = body.tell() >= size
+        return {"type": "http.request", "body": chunk, "more_body": not is_read}
+
+    if scope["path"] in ("/mcp", "/mcp/"):
+        return await mcp.handle(scope, replay, send)
     # WSGI reads a chunked body only if it is told the length. It also confuses _ and - in header names.
     headers = [
         (name, value) for name, value in scope["headers"] if name != b"content-length" and b"_" not in name

@@ -14,6 +14,8 @@ Usage: skillyard COMMAND [options]
   evaluate    Score the router on labelled requests
   reseal      Encrypt all secrets with the newest encryption key
   import      Import skills from files, as drafts
+  export      Write skills to a folder or a zip
+  importmcp   Import the tools of an MCP server, as drafts
   importcalls Import calls that ran elsewhere
 
 Add --help to a command for its options. Django's own commands work too.

@@ -8,21 +8,32 @@ from django.utils.translation import gettext as _
 
 from analytics import reports
 from analytics.rollups.reading import Period
+from skills.access.models import Principal
 from skills.core import spreadsheets
 from skills.core.errors import NotFound
+from skills.importers import exports
 from skills.packages import contents
-from skills.registry.models import Version
+from skills.registry.models import Skill, Version
+
+
+def attachment(name: str, data: bytes, kind: str) -> HttpResponse:
+    return HttpResponse(data, kind, headers={"Content-Disposition": content_disposition_header(True, name)})
 
 
 def package(version: Version) -> HttpResponse:
-    if version.executor["type"] != "python":
-        raise NotFound(_("%(version)s is not a Python skill, so it has no package.") % {"version": version})
-    disposition = content_disposition_header(True, f"{version.skill.alias}-{version.label}.zip")
+    if "package" not in version.executor:
+        raise NotFound(_("%(version)s has no files.") % {"version": version})
     data = contents.archive(version.executor["package"])
-    return HttpResponse(data, "application/zip", headers={"Content-Disposition": disposition})
+    return attachment(f"{version.skill.alias}-{version.label}.zip", data, "application/zip")
+
+
+def export(actor: Principal, skill: Skill | None) -> HttpResponse:
+    data = exports.zipped(exports.files_of(actor, [skill] if skill else None))
+    return attachment(f"{skill.alias if skill else 'skillyard-export'}.zip", data, "application/zip")
 
 
 def figures(subjects: Sequence[reports.Subject], period: Period) -> HttpResponse:
-    disposition = content_disposition_header(True, f"skillyard-{period.start:%Y%m%d}-{period.end:%Y%m%d}.csv")
     data = spreadsheets.to_csv(reports.table(subjects, period))
-    return HttpResponse(data, "text/csv; charset=utf-8", headers={"Content-Disposition": disposition})
+    return attachment(
+        f"skillyard-{period.start:%Y%m%d}-{period.end:%Y%m%d}.csv", data, "text/csv; charset=utf-8"
+    )

@@ -22,11 +22,14 @@ from skills.audit.models import AuditEntry
 from skills.calls.models import Call
 from skills.checks import cases
 from skills.importers import imports
+from skills.importers.servers.models import Server
+from skills.packages import contents
 from skills.registry import drafts, upkeep
 from skills.registry.models import Skill
 from skills.rollout import releases
 from skills.routing import learning
 from skills.vault import secrets
+from tests.support.mcp_upstream import McpUpstream
 from tests.support.packages import package, zipped
 
 ADMIN = {"admin"}
@@ -116,6 +119,17 @@ MATRIX = [
         ("/reviews/findings/{finding}", {"decision": "fix"}),
     ),
     (OPERATORS, ("/findings/{finding}/retire", {}), ("/reviews/findings/{finding}/retire", {})),
+    (STAFF, "/servers", "/import/servers"),
+    (STAFF, "/servers/{server}", "/import/servers/{server}"),
+    (AUTHORS, None, "/import/servers/new"),
+    (
+        AUTHORS,
+        ("/servers", {"url": "{mcp}", "prefix": "p"}),
+        ("/import/servers/new", {"url": "{mcp}", "prefix": "p"}),
+    ),
+    (AUTHORS, Unaudited("/servers/preview", {"url": "{mcp}"}), None),
+    (AUTHORS, ("/servers/{server}/sync", {}), ("/import/servers/{server}/sync", {})),
+    (AUTHORS, ("DELETE /servers/{server}", {}), ("/import/servers/{server}/remove", {})),
     (ADMIN, "/channels", "/settings/channels"),
     (ADMIN, "/channels/{channel}", "/settings/channels/{channel}"),
     (ADMIN, ("/channels", CHANNEL), ("/settings/channels", CHANNEL)),
@@ -145,6 +159,10 @@ MATRIX = [
     ),
     (AUTHORS, ("POST /skills", {"name": "n", "description": "d"}), ("/register", {"name": "n", **EDIT})),
     (AUTHORS, ("POST /imports", UPLOAD), ("/import", UPLOAD)),
+    (AUTHORS, Unaudited("/imports/preview", UPLOAD), Unaudited("/import/preview", UPLOAD)),
+    (STAFF, "/export", "/export"),
+    (STAFF, "/skills/plain/export", "/skills/plain/export"),
+    (EVERYONE, "/skills/guide/files/notes.txt", None),
     (AUTHORS, ("PATCH /skills/plain", {"tags": ["a"]}), ("/skills/plain/labels", {"tags": "a"})),
     (AUTHORS, ("POST /skills/plain/versions", {"description": "d"}), ("/versions/{next}/next", EDIT)),
     (
@@ -245,7 +263,13 @@ def planted_review(people, skill, rival, call_id):
 
 
 @pytest.fixture
-def world(people, approved):
+def mcp_url():
+    with McpUpstream() as started:
+        yield started.url
+
+
+@pytest.fixture
+def world(people, approved, mcp_url):
     admin = people.admin
     plain, split, off, old = (approved(name).skill for name in ("plain", "split", "off", "old"))
     upkeep.set_enabled(admin, off, False)
@@ -267,7 +291,16 @@ def world(people, approved):
         "example": learning.teach(admin, plain, ["Track it"])[0].pk,
         "code": imports.import_file(people.author, "p.zip", zipped(package())).imported[0].pk,
         "secret": secrets.create(admin, "token", "a value").pk,
+        "mcp": mcp_url,
+        "server": Server.objects.create(
+            address=mcp_url, executor={"type": "mcp", "url": mcp_url}, team=people.team
+        ).pk,
     }
+    contents.save(files := {"notes.txt": b"Notes."})
+    guide = approved(
+        "guide", executor={"type": "instructions", "instructions": "", "package": contents.digest(files)}
+    )
+    grants.grant(admin, principal=people.agent, skill=guide.skill)
     ids |= planted_review(people, plain, split, ids["call"])
     for role in Role.values:
         getattr(people, role).set_password("old secret")

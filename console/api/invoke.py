@@ -15,10 +15,8 @@ from skills.core.errors import Invalid, Problem
 from skills.core.reasons import unknown_name
 from skills.execution import intake
 
-# A long request text is no reason to refuse a call: the log keeps its start.
-TEXT_LIMITS = {"session": 256, "query": 100_000, "route_id": 64}
-MAX_IDEMPOTENCY_KEY = 255
-_FIELDS = ("arguments", *TEXT_LIMITS, "async")
+_TEXTS = ("session", "query", "route_id")
+_FIELDS = ("arguments", *_TEXTS, "async")
 
 
 async def handle(scope: Scope, skill: str, body_bytes: bytes, send: Send) -> None:
@@ -64,18 +62,11 @@ def _faults(fields: dict[str, Any], idempotency_key: str) -> Iterator[tuple[str,
         elif name == "async":
             if not isinstance(value, bool):
                 yield name, _("Must be true or false.")
-        elif name in TEXT_LIMITS:
-            yield from _text_faults(name, value, TEXT_LIMITS[name])
+        elif name in _TEXTS:
+            if fault := intake.text_fault(name, value):
+                yield name, fault
         else:
             # Ignoring a misspelt `arguments` would run the skill without them.
             yield name, unknown_name(_FIELDS)
-    yield from _text_faults("Idempotency-Key", idempotency_key, MAX_IDEMPOTENCY_KEY)
-
-
-def _text_faults(name: str, value: Any, limit: int) -> Iterator[tuple[str, str]]:
-    if not isinstance(value, str):
-        yield name, _("Must be a string.")
-    elif len(value) > limit:
-        yield name, _("Must have at most %(rule)s characters.") % {"rule": limit}
-    elif "\x00" in value:
-        yield name, _("Remove the NUL character.")
+    if fault := intake.text_fault("idempotency_key", idempotency_key):
+        yield "Idempotency-Key", fault

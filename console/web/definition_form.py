@@ -16,7 +16,8 @@ from skills.registry.kinds.http import METHODS
 _AS_THEY_ARE = ("description", *definition.GUIDANCE, "domain", "effect")
 _SCHEMAS = ("parameters", "result_schema")
 # The common settings have fields of their own. The rest of each object is edited as JSON.
-_LIFTED = {"executor": ("type", "method", "url"), "policy": ("timeout_seconds", "retries")}
+_LIFTED = {"executor": ("type", "method", "url", "instructions"), "policy": ("timeout_seconds", "retries")}
+_OF_KIND = {"http": ("method", "url"), "mcp": ("url",), "instructions": ("instructions",)}
 
 
 class DefinitionForm(Form):
@@ -52,6 +53,8 @@ class DefinitionForm(Form):
         label=_("Runs as"),
         choices=[
             ("http", _("HTTP request")),
+            ("mcp", _("Tool of an MCP server")),
+            ("instructions", _("Instructions for the model")),
             ("workflow", _("Workflow of other skills")),
             ("python", _("Python package")),
             ("external", _("External: the agent runs it")),
@@ -61,6 +64,7 @@ class DefinitionForm(Form):
     url = forms.CharField(
         label=_("URL"), required=False, help_text=_("{name} takes the argument of that name.")
     )
+    instructions = Text(_("Instructions"), 16, help_text=_("What a call returns. Markdown is usual."))
     executor = JSONObject(
         _("More executor settings"),
         3,
@@ -97,10 +101,9 @@ class DefinitionForm(Form):
             fields["examples"] = [line.strip() for line in data["examples"].split("\n") if line.strip()]
         for whole, lifted in _LIFTED.items():
             if touched & {whole, *lifted} or not self.initial.get("description"):
-                own = {name: data[name] for name in lifted if data[name] not in (None, "")}
-                if own.get("type", "http") != "http":
-                    own = {"type": own["type"]}
-                elif whole == "executor" and not (data["url"] or data[whole] or self.initial.get("url")):
+                used = ("type", *_OF_KIND.get(data["type"], ())) if whole == "executor" else lifted
+                own = {name: data[name] for name in used if data[name] not in (None, "")}
+                if own.get("type") == "http" and not (data["url"] or data[whole] or self.initial.get("url")):
                     own = {"type": "external"}
                 fields[whole] = own | (data[whole] or {})
         return fields

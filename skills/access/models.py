@@ -48,6 +48,8 @@ class Principal(AbstractBaseUser):
     roles = JSONText(default=list)
     team = models.ForeignKey(Team, null=True, on_delete=models.PROTECT, related_name="members")
     is_active = models.BooleanField(default=True)
+    # From then on, its MCP tool list has the tool for reading on.
+    has_had_cut_result = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
 
     objects: ClassVar[PrincipalManager] = PrincipalManager()

@@ -43,6 +43,7 @@ class ErrorClass(models.TextChoices):
 
 class Source(models.TextChoices):
     REST = "rest", _("REST")
+    MCP = "mcp", _("MCP")
     IMPORT = "import", _("Imported")
     TRACE = "trace", _("OpenTelemetry")
     SKILL = "skill", _("Another skill")

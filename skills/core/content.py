@@ -14,3 +14,8 @@ def is_content(result: Any) -> bool:
         and bool(blocks)
         and all(isinstance(block, dict) and block.get("type") in ("text", *_MEDIA) for block in blocks)
     )
+
+
+def structured(result: Any) -> Any:
+    """The part that a result schema describes."""
+    return result.get("structuredContent", result) if is_content(result) else result

@@ -5,10 +5,11 @@ import random
 import time
 import traceback
 from collections.abc import Callable
+from dataclasses import replace
 from importlib import import_module
 
 from skills.calls.models import Call, Status
-from skills.core import jsontext
+from skills.core import content, jsontext
 from skills.execution import schemas
 from skills.executors.base import Failure, Job, Outcome
 
@@ -52,8 +53,8 @@ def _once(job: Job) -> Outcome:
         if status == Status.SUCCESS and _is_empty(result):
             status = Status.NO_DATA
         if status == Status.SUCCESS:
-            schemas.check_result(job.version, result)
-        return Outcome(status, result, outcome.cause)
+            schemas.check_result(job.version, content.structured(result))
+        return replace(outcome, status=status, result=result)
     except Failure:
         raise
     except Exception as error:

@@ -6,6 +6,7 @@ from typing import Any
 
 from django.db import IntegrityError
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from skills.access import policy
 from skills.access.generation import Snapshot, snapshot
@@ -22,6 +23,8 @@ from skills.executors.base import MAX_DEPTH, Failure
 from skills.registry.models import Version
 from skills.rollout import serving
 
+# A long request text is no reason to refuse a call: the log keeps its first MAX_QUERY characters.
+TEXT_LIMITS = {"session": 256, "query": 100_000, "route_id": 64, "idempotency_key": 255}
 MAX_QUERY = 4000
 REPUBLISH_AFTER = timedelta(seconds=10)
 
@@ -53,6 +56,15 @@ class Ticket:
     answer: Answer
     timeout_seconds: float = 0
     work: WorkingCopy | None = field(default=None, repr=False)
+
+
+def text_fault(name: str, value: Any) -> str:
+    """Why this cannot be the text of that name in a request."""
+    if not isinstance(value, str):
+        return _("Must be a string.")
+    if len(value) > TEXT_LIMITS[name]:
+        return _("Must have at most %(rule)s characters.") % {"rule": TEXT_LIMITS[name]}
+    return _("Remove the NUL character.") if "\x00" in value else ""
 
 
 def accept(actor: Principal, request: Request) -> Ticket:

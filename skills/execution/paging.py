@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from skills.access.models import Principal
 from skills.calls.models import WorkingCopy
-from skills.core import jsontext, sealing
+from skills.core import content, jsontext, sealing
 from skills.core.errors import Invalid, NotFound
 
 # An object keeps all its keys if each value can have this many bytes. Otherwise it is cut like a list.
@@ -27,7 +27,25 @@ class Cut(TypedDict):
 
 def first_page(result: Any, budget: int) -> tuple[Any, list[Cut]]:
     cuts: list[Cut] = []
-    return _shrink(result, budget, "", cuts), cuts
+    if not content.is_content(result):
+        return _shrink(result, budget, "", cuts), cuts
+    # Half an image is of no use, so media stay whole and only the texts share the budget.
+    share = budget // max(1, sum(block["type"] == "text" for block in result["content"]))
+    blocks = [
+        _shrink(block, share, f"/content/{number}", cuts) if block["type"] == "text" else block
+        for number, block in enumerate(result["content"])
+    ]
+    return {
+        k: blocks if k == "content" else _shrink(v, budget, f"/{k}", cuts) for k, v in result.items()
+    }, cuts
+
+
+def note_cut(caller_id: int) -> None:
+    Principal.objects.filter(pk=caller_id, has_had_cut_result=False).update(has_had_cut_result=True)
+
+
+def has_been_cut(actor: Principal) -> bool:
+    return Principal.objects.filter(pk=actor.pk, has_had_cut_result=True).exists()
 
 
 def notice(call_id: UUID, cuts: list[Cut]) -> dict[str, Any]:

@@ -94,6 +94,8 @@ def finish(work: WorkingCopy, ending: Ending, also: Callable[[], None] | None = 
             return None
         Call.objects.filter(pk=call.pk).update(**{name: getattr(call, name) for name in _OUTCOME})
         payload.save(force_insert=True)
+        if whole:
+            paging.note_cut(call.caller_id)
         if also:
             also()
     return reply

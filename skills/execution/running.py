@@ -124,7 +124,8 @@ class Run:
         if cause := outcome.cause:
             records.mark(self.call, Status.PARTIAL, replace(cause, message=self.redactor.text(cause.message)))
         self.call.status, self.call.latency_ms = outcome.status, _since(started)
-        self.ending.result = self.redactor.value(outcome.result, schemas.result_shape(self.version))
+        shape, result = schemas.result_shape(self.version), outcome.result
+        self.ending.result = result if outcome.is_approved_text else self.redactor.value(result, shape)
         self._note_write()
         return False
 

@@ -63,6 +63,8 @@ class Outcome:
     result: Any
     # For a partial result: what is missing, and why.
     cause: "Failure | None" = None
+    # Text that a reviewer has read is not redacted: its examples of keys would be mangled.
+    is_approved_text: bool = False
 
 
 @dataclass

@@ -10,20 +10,22 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePath, PurePosixPath
 
 from django.utils.translation import gettext as _
 
-from skills.importers import functions, manifests
+from skills.importers import agent_skills, documents, exports, manifests
 from skills.importers.items import Item, Unreadable
 
 MAX_ENTRIES = 20_000
 MAX_UNPACKED_BYTES = 128 * 1024 * 1024
 MAX_PACKAGE_FILES = 1000
 MAX_PACKAGE_BYTES = 16 * 1024 * 1024
-DECLARATIONS = (".json", ".jsonl", ".ndjson")
+DOCUMENTS = (".json", ".jsonl", ".ndjson", ".yaml", ".yml")
+# A folder with one of these is a package.
+MARKERS = (*manifests.NAMES, agent_skills.NAME, exports.NAME)
 # Bytecode must go: Python would run it in place of the source that the reviewer read.
-_CLUTTER = ("__MACOSX", ".DS_Store", "Thumbs.db", "__pycache__", ".git", ".venv")
+_CLUTTER = ("__MACOSX", ".DS_Store", "Thumbs.db", "__pycache__", ".git", ".venv", "node_modules")
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, OSError, ValueError)
 
 
@@ -39,10 +41,10 @@ def is_clutter(name: str) -> bool:
     return name in _CLUTTER or name.startswith("._")
 
 
-def read_zip(data: bytes) -> Iterator[Item | Unreadable]:
+def read_zip(data: bytes, name: str = "", base_url: str = "") -> Iterator[Item | Unreadable]:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as zipped:
-            yield from _items(_members(zipped))
+            yield from _items(_members(zipped), name, base_url)
     except _Refused as refusal:
         yield Unreadable("", str(refusal))
     except _DAMAGE:
@@ -50,7 +52,7 @@ def read_zip(data: bytes) -> Iterator[Item | Unreadable]:
 
 
 def read_package(folder: Path) -> Item | Unreadable:
-    return _package("", _walk(folder, PurePosixPath()))
+    return _package("", _walk(folder, PurePosixPath()), folder.resolve().name)
 
 
 class _Refused(Exception):
@@ -103,26 +105,37 @@ def _walk(folder: Path, inside: PurePosixPath) -> Iterator[Member]:
             yield Member(inside / child.name, size, is_plain, Path(child).read_bytes)
 
 
-def _items(members: list[Member]) -> Iterator[Item | Unreadable]:
-    roots = {member.path.parent for member in members if member.path.name.lower() in manifests.NAMES}
+def _items(members: list[Member], name: str, base_url: str) -> Iterator[Item | Unreadable]:
+    markers = {member.path for member in members if member.path.name.lower() in MARKERS}
+    roots = {path.parent for path in markers}
+    is_repository = holds_agent_skills(markers)
     packages: dict[PurePosixPath, list[Member]] = {}
-    declarations = []
+    loose = []
     for member in members:
-        # The outermost manifest counts. One further in is that package's data.
+        # The outermost marker counts. One further in is that package's data.
         if root := next((folder for folder in reversed(member.path.parents) if folder in roots), None):
             packages.setdefault(root, []).append(replace(member, path=member.path.relative_to(root)))
-        elif member.path.suffix.lower() in DECLARATIONS and member.is_plain_file:
-            declarations.append(member)
-    if not packages and not declarations:
-        yield Unreadable("", _("The zip holds no skill.yaml, and no JSON file of declarations."))
+        elif member.is_plain_file and is_document(member.path) and not is_repository:
+            loose.append(member)
+    if not packages and not loose:
+        yield Unreadable("", _("The zip holds no SKILL.md, no skill.yaml, and no JSON or YAML file."))
     for root in sorted(packages):
-        yield _package("/".join(root.parts), packages[root])
-    for member in declarations:
-        for item in functions.read(member.read()):
+        yield _package("/".join(root.parts), packages[root], root.name or name)
+    for member in loose:
+        for item in documents.read(member.read(), base_url=base_url):
             yield replace(item, place=", ".join(filter(None, (str(member.path), item.place))))
 
 
-def _package(place: str, members: Iterable[Member]) -> Item | Unreadable:
+def is_document(path: PurePath) -> bool:
+    return path.suffix.lower() in DOCUMENTS and not any(part.startswith(".") for part in path.parts)
+
+
+def holds_agent_skills(markers: Iterable[PurePath]) -> bool:
+    """Such a repository has JSON and YAML files beside its skills, and they declare none."""
+    return any(marker.name.lower() == agent_skills.NAME for marker in markers)
+
+
+def _package(place: str, members: Iterable[Member], folder: str) -> Item | Unreadable:
     files: dict[str, bytes] = {}
     folders: set[str] = set()
     size = 0
@@ -143,4 +156,21 @@ def _package(place: str, members: Iterable[Member]) -> Item | Unreadable:
             return Unreadable(place, _("The package holds %(path)s twice.") % named)
         files[path] = member.read()
         folders |= above
-    return manifests.read(place, files)
+    return _read(place, files, folder)
+
+
+def _read(place: str, files: dict[str, bytes], folder: str) -> Item | Unreadable:
+    record = next((files.pop(path) for path in list(files) if path.lower() == exports.NAME), None)
+    if record is not None and (exported := exports.read(place, record, files)):
+        return exported
+    names = {path.lower() for path in files}
+    if names.intersection(manifests.NAMES):
+        item = manifests.read(place, files)
+    elif agent_skills.NAME in names:
+        item = agent_skills.read(place, files, folder)
+    else:
+        return Unreadable(place, _("The folder has no SKILL.md and no skill.yaml for its files."))
+    if record is None or isinstance(item, Unreadable):
+        return item
+    warning = _("The files were edited after the export, so skillyard.json was ignored.")
+    return replace(item, warnings=[warning, *item.warnings])

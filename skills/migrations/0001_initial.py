@@ -3,318 +3,610 @@
 import django.db.models.deletion
 import django.db.models.functions.text
 import django.utils.timezone
-import skills.calls.models
-import skills.core.fields
 from django.conf import settings
 from django.db import migrations, models
 
+import skills.calls.models
+import skills.core.fields
+
 
 class Migration(migrations.Migration):
-
     initial = True
 
-    dependencies = [
-    ]
+    dependencies = []
 
     operations = [
         migrations.CreateModel(
-            name='Principal',
+            name="Principal",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('password', models.CharField(max_length=128, verbose_name='password')),
-                ('last_login', models.DateTimeField(blank=True, null=True, verbose_name='last login')),
-                ('name', models.CharField(max_length=128, unique=True, verbose_name='Name')),
-                ('roles', skills.core.fields.JSONText(default=list)),
-                ('is_active', models.BooleanField(default=True)),
-                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("password", models.CharField(max_length=128, verbose_name="password")),
+                ("last_login", models.DateTimeField(blank=True, null=True, verbose_name="last login")),
+                ("name", models.CharField(max_length=128, unique=True, verbose_name="Name")),
+                ("roles", skills.core.fields.JSONText(default=list)),
+                ("is_active", models.BooleanField(default=True)),
+                ("has_had_cut_result", models.BooleanField(default=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
             ],
             options={
-                'ordering': ['name'],
+                "ordering": ["name"],
             },
         ),
         migrations.CreateModel(
-            name='AuditEntry',
+            name="AuditEntry",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('actor', models.CharField(max_length=128)),
-                ('actor_id', models.BigIntegerField(null=True)),
-                ('action', models.CharField(max_length=64)),
-                ('target', models.TextField()),
-                ('skill_id', models.BigIntegerField(db_index=True, null=True)),
-                ('before', skills.core.fields.JSONText(default=dict)),
-                ('after', skills.core.fields.JSONText(default=dict)),
-                ('comment', models.TextField(blank=True)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("actor", models.CharField(max_length=128)),
+                ("actor_id", models.BigIntegerField(null=True)),
+                ("action", models.CharField(max_length=64)),
+                ("target", models.TextField()),
+                ("skill_id", models.BigIntegerField(db_index=True, null=True)),
+                ("before", skills.core.fields.JSONText(default=dict)),
+                ("after", skills.core.fields.JSONText(default=dict)),
+                ("comment", models.TextField(blank=True)),
             ],
             options={
-                'ordering': ['-id'],
+                "ordering": ["-id"],
             },
         ),
         migrations.CreateModel(
-            name='Call',
+            name="Call",
             fields=[
-                ('id', models.UUIDField(default=skills.calls.models.new_call_id, primary_key=True, serialize=False)),
-                ('at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('skill_name', models.CharField(max_length=128)),
-                ('source', models.CharField(choices=[('rest', 'REST'), ('playground', 'Playground')], max_length=16)),
-                ('session', models.CharField(blank=True, max_length=256)),
-                ('query', models.TextField(blank=True)),
-                ('route_id', models.CharField(blank=True, max_length=64)),
-                ('status', models.CharField(choices=[('pending', 'Pending'), ('success', 'Success'), ('no_data', 'No data'), ('partial', 'Partial'), ('failed', 'Failed'), ('invalid_params', 'Invalid arguments'), ('refused', 'Refused')], default='pending', max_length=16)),
-                ('error_class', models.CharField(blank=True, choices=[('parameter', 'Parameter'), ('environment', 'Environment'), ('business', 'Business')], max_length=16)),
-                ('error_code', models.CharField(blank=True, max_length=64)),
-                ('message', models.CharField(blank=True, max_length=200)),
-                ('recoverable', models.BooleanField(null=True)),
-                ('errors', skills.core.fields.JSONText(default=list)),
-                ('repairs', skills.core.fields.JSONText(default=list)),
-                ('attempts', models.PositiveSmallIntegerField(default=0)),
-                ('latency_ms', models.FloatField(null=True)),
-                ('counted', models.BooleanField(default=False)),
-                ('caller', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                (
+                    "id",
+                    models.UUIDField(
+                        default=skills.calls.models.new_call_id, primary_key=True, serialize=False
+                    ),
+                ),
+                ("at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("skill_name", models.CharField(max_length=128)),
+                (
+                    "source",
+                    models.CharField(
+                        choices=[("rest", "REST"), ("mcp", "MCP"), ("playground", "Playground")],
+                        max_length=16,
+                    ),
+                ),
+                ("session", models.CharField(blank=True, max_length=256)),
+                ("query", models.TextField(blank=True)),
+                ("route_id", models.CharField(blank=True, max_length=64)),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("pending", "Pending"),
+                            ("success", "Success"),
+                            ("no_data", "No data"),
+                            ("partial", "Partial"),
+                            ("failed", "Failed"),
+                            ("invalid_params", "Invalid arguments"),
+                            ("refused", "Refused"),
+                        ],
+                        default="pending",
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "error_class",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("parameter", "Parameter"),
+                            ("environment", "Environment"),
+                            ("business", "Business"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("error_code", models.CharField(blank=True, max_length=64)),
+                ("message", models.CharField(blank=True, max_length=200)),
+                ("recoverable", models.BooleanField(null=True)),
+                ("errors", skills.core.fields.JSONText(default=list)),
+                ("repairs", skills.core.fields.JSONText(default=list)),
+                ("attempts", models.PositiveSmallIntegerField(default=0)),
+                ("latency_ms", models.FloatField(null=True)),
+                ("counted", models.BooleanField(default=False)),
+                (
+                    "caller",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
             ],
             options={
-                'ordering': ['-at', '-id'],
+                "ordering": ["-at", "-id"],
             },
         ),
         migrations.CreateModel(
-            name='Generation',
+            name="Generation",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('token', models.BigIntegerField()),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("token", models.BigIntegerField()),
             ],
         ),
         migrations.CreateModel(
-            name='Setting',
+            name="Setting",
             fields=[
-                ('name', models.CharField(max_length=64, primary_key=True, serialize=False)),
-                ('value', skills.core.fields.JSONText()),
+                ("name", models.CharField(max_length=64, primary_key=True, serialize=False)),
+                ("value", skills.core.fields.JSONText()),
             ],
         ),
         migrations.CreateModel(
-            name='Team',
+            name="Team",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('name', models.CharField(max_length=128, unique=True)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=128, unique=True)),
             ],
             options={
-                'ordering': ['name'],
+                "ordering": ["name"],
             },
         ),
         migrations.CreateModel(
-            name='ApiKey',
+            name="ApiKey",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('label', models.CharField(blank=True, max_length=128)),
-                ('prefix', models.CharField(max_length=16)),
-                ('digest', models.CharField(max_length=64, unique=True)),
-                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('expires_at', models.DateTimeField(null=True)),
-                ('revoked_at', models.DateTimeField(null=True)),
-                ('last_used_at', models.DateTimeField(null=True)),
-                ('principal', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='keys', to=settings.AUTH_USER_MODEL)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("label", models.CharField(blank=True, max_length=128)),
+                ("prefix", models.CharField(max_length=16)),
+                ("digest", models.CharField(max_length=64, unique=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("expires_at", models.DateTimeField(null=True)),
+                ("revoked_at", models.DateTimeField(null=True)),
+                ("last_used_at", models.DateTimeField(null=True)),
+                (
+                    "principal",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="keys",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
             ],
             options={
-                'ordering': ['-id'],
+                "ordering": ["-id"],
             },
         ),
         migrations.CreateModel(
-            name='Payload',
+            name="Payload",
             fields=[
-                ('call', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='payload', serialize=False, to='skills.call')),
-                ('arguments', skills.core.fields.JSONText(null=True)),
-                ('result', skills.core.fields.JSONText(null=True)),
-                ('detail', models.TextField(blank=True)),
+                (
+                    "call",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="payload",
+                        serialize=False,
+                        to="skills.call",
+                    ),
+                ),
+                ("arguments", skills.core.fields.JSONText(null=True)),
+                ("result", skills.core.fields.JSONText(null=True)),
+                ("detail", models.TextField(blank=True)),
             ],
         ),
         migrations.CreateModel(
-            name='Rollout',
+            name="Rollout",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('percent', models.PositiveSmallIntegerField()),
-                ('auto', models.BooleanField()),
-                ('state', models.CharField(choices=[('running', 'Running'), ('paused', 'Paused'), ('promoted', 'Promoted'), ('rolled_back', 'Rolled back')], default='running', max_length=16)),
-                ('reason', models.TextField(blank=True)),
-                ('started_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('ended_at', models.DateTimeField(null=True)),
-                ('started_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("percent", models.PositiveSmallIntegerField()),
+                ("auto", models.BooleanField()),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("running", "Running"),
+                            ("paused", "Paused"),
+                            ("promoted", "Promoted"),
+                            ("rolled_back", "Rolled back"),
+                        ],
+                        default="running",
+                        max_length=16,
+                    ),
+                ),
+                ("reason", models.TextField(blank=True)),
+                ("started_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("ended_at", models.DateTimeField(null=True)),
+                (
+                    "started_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
             ],
             options={
-                'ordering': ['-id'],
+                "ordering": ["-id"],
             },
         ),
         migrations.AddField(
-            model_name='call',
-            name='rollout',
-            field=models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='skills.rollout'),
+            model_name="call",
+            name="rollout",
+            field=models.ForeignKey(
+                db_index=False,
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to="skills.rollout",
+            ),
         ),
         migrations.CreateModel(
-            name='Skill',
+            name="Skill",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('name', models.CharField(max_length=128, unique=True)),
-                ('alias', models.CharField(max_length=64, unique=True)),
-                ('folded_alias', models.CharField(max_length=64, unique=True)),
-                ('tags', skills.core.fields.JSONText(default=list)),
-                ('source', models.TextField(blank=True)),
-                ('enabled', models.BooleanField(default=True)),
-                ('went_live_at', models.DateTimeField(null=True)),
-                ('archived_at', models.DateTimeField(null=True)),
-                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('created_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
-                ('team', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='skills', to='skills.team')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=128, unique=True)),
+                ("alias", models.CharField(max_length=64, unique=True)),
+                ("folded_alias", models.CharField(max_length=64, unique=True)),
+                ("tags", skills.core.fields.JSONText(default=list)),
+                ("source", models.TextField(blank=True)),
+                ("enabled", models.BooleanField(default=True)),
+                ("went_live_at", models.DateTimeField(null=True)),
+                ("archived_at", models.DateTimeField(null=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "created_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "team",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="skills",
+                        to="skills.team",
+                    ),
+                ),
             ],
             options={
-                'ordering': ['folded_alias'],
+                "ordering": ["folded_alias"],
             },
         ),
         migrations.AddField(
-            model_name='rollout',
-            name='skill',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='rollouts', to='skills.skill'),
+            model_name="rollout",
+            name="skill",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT, related_name="rollouts", to="skills.skill"
+            ),
         ),
         migrations.AddField(
-            model_name='call',
-            name='skill',
-            field=models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='calls', to='skills.skill'),
+            model_name="call",
+            name="skill",
+            field=models.ForeignKey(
+                db_index=False,
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="calls",
+                to="skills.skill",
+            ),
         ),
         migrations.CreateModel(
-            name='Grant',
+            name="Grant",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('role', models.CharField(blank=True, choices=[('admin', 'Admin'), ('author', 'Author'), ('reviewer', 'Reviewer'), ('operator', 'Operator'), ('viewer', 'Viewer'), ('agent', 'Agent')], max_length=16)),
-                ('domain', models.CharField(blank=True, max_length=128)),
-                ('all', models.BooleanField(default=False)),
-                ('max_effect', models.CharField(choices=[('read', 'Read'), ('write', 'Write'), ('destructive', 'Destructive')], default='write', max_length=16)),
-                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('principal', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='grants', to=settings.AUTH_USER_MODEL)),
-                ('skill', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='grants', to='skills.skill')),
-                ('team', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='grants', to='skills.team')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "role",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("admin", "Admin"),
+                            ("author", "Author"),
+                            ("reviewer", "Reviewer"),
+                            ("operator", "Operator"),
+                            ("viewer", "Viewer"),
+                            ("agent", "Agent"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("domain", models.CharField(blank=True, max_length=128)),
+                ("all", models.BooleanField(default=False)),
+                (
+                    "max_effect",
+                    models.CharField(
+                        choices=[("read", "Read"), ("write", "Write"), ("destructive", "Destructive")],
+                        default="write",
+                        max_length=16,
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "principal",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="grants",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "skill",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="grants",
+                        to="skills.skill",
+                    ),
+                ),
+                (
+                    "team",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="grants",
+                        to="skills.team",
+                    ),
+                ),
             ],
             options={
-                'ordering': ['-id'],
+                "ordering": ["-id"],
             },
         ),
         migrations.AddField(
-            model_name='principal',
-            name='team',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='members', to='skills.team'),
+            model_name="principal",
+            name="team",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="members",
+                to="skills.team",
+            ),
         ),
         migrations.CreateModel(
-            name='Version',
+            name="Version",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('label', models.CharField(max_length=64)),
-                ('state', models.CharField(choices=[('draft', 'Draft'), ('pending', 'Pending'), ('approved', 'Approved'), ('rejected', 'Rejected')], db_index=True, default='draft', max_length=16)),
-                ('revision', models.PositiveIntegerField(default=1)),
-                ('description', models.TextField()),
-                ('when_to_use', models.TextField(blank=True)),
-                ('when_not_to_use', models.TextField(blank=True)),
-                ('preconditions', models.TextField(blank=True)),
-                ('on_failure', models.TextField(blank=True)),
-                ('domain', models.CharField(blank=True, max_length=128)),
-                ('effect', models.CharField(choices=[('read', 'Read'), ('write', 'Write'), ('destructive', 'Destructive')], max_length=16)),
-                ('parameters', skills.core.fields.JSONText()),
-                ('result_schema', skills.core.fields.JSONText(null=True)),
-                ('examples', skills.core.fields.JSONText()),
-                ('executor', skills.core.fields.JSONText()),
-                ('policy', skills.core.fields.JSONText()),
-                ('digest', models.CharField(max_length=64)),
-                ('warnings', skills.core.fields.JSONText(default=list)),
-                ('import_digest', models.CharField(blank=True, max_length=64)),
-                ('author_ids', skills.core.fields.JSONText(default=list)),
-                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('submitted_at', models.DateTimeField(null=True)),
-                ('submit_comment', models.TextField(blank=True)),
-                ('reviewed_at', models.DateTimeField(null=True)),
-                ('review_comment', models.TextField(blank=True)),
-                ('created_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
-                ('reviewed_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
-                ('skill', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='versions', to='skills.skill')),
-                ('submitted_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("label", models.CharField(max_length=64)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("draft", "Draft"),
+                            ("pending", "Pending"),
+                            ("approved", "Approved"),
+                            ("rejected", "Rejected"),
+                        ],
+                        db_index=True,
+                        default="draft",
+                        max_length=16,
+                    ),
+                ),
+                ("revision", models.PositiveIntegerField(default=1)),
+                ("description", models.TextField()),
+                ("when_to_use", models.TextField(blank=True)),
+                ("when_not_to_use", models.TextField(blank=True)),
+                ("preconditions", models.TextField(blank=True)),
+                ("on_failure", models.TextField(blank=True)),
+                ("domain", models.CharField(blank=True, max_length=128)),
+                (
+                    "effect",
+                    models.CharField(
+                        choices=[("read", "Read"), ("write", "Write"), ("destructive", "Destructive")],
+                        max_length=16,
+                    ),
+                ),
+                ("parameters", skills.core.fields.JSONText()),
+                ("result_schema", skills.core.fields.JSONText(null=True)),
+                ("examples", skills.core.fields.JSONText()),
+                ("executor", skills.core.fields.JSONText()),
+                ("policy", skills.core.fields.JSONText()),
+                ("digest", models.CharField(max_length=64)),
+                ("warnings", skills.core.fields.JSONText(default=list)),
+                ("import_digest", models.CharField(blank=True, max_length=64)),
+                ("author_ids", skills.core.fields.JSONText(default=list)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("submitted_at", models.DateTimeField(null=True)),
+                ("submit_comment", models.TextField(blank=True)),
+                ("reviewed_at", models.DateTimeField(null=True)),
+                ("review_comment", models.TextField(blank=True)),
+                (
+                    "created_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "reviewed_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "skill",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="versions",
+                        to="skills.skill",
+                    ),
+                ),
+                (
+                    "submitted_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
             ],
             options={
-                'ordering': ['-id'],
+                "ordering": ["-id"],
             },
         ),
         migrations.AddField(
-            model_name='skill',
-            name='head',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='skills.version'),
+            model_name="skill",
+            name="head",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="skills.version"
+            ),
         ),
         migrations.AddField(
-            model_name='skill',
-            name='live',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='skills.version'),
+            model_name="skill",
+            name="live",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="skills.version"
+            ),
         ),
         migrations.AddField(
-            model_name='rollout',
-            name='candidate',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='skills.version'),
+            model_name="rollout",
+            name="candidate",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT, related_name="+", to="skills.version"
+            ),
         ),
         migrations.AddField(
-            model_name='rollout',
-            name='stable',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='skills.version'),
+            model_name="rollout",
+            name="stable",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT, related_name="+", to="skills.version"
+            ),
         ),
         migrations.AddField(
-            model_name='call',
-            name='version',
-            field=models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='skills.version'),
+            model_name="call",
+            name="version",
+            field=models.ForeignKey(
+                db_index=False,
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="+",
+                to="skills.version",
+            ),
         ),
         migrations.CreateModel(
-            name='WorkingCopy',
+            name="WorkingCopy",
             fields=[
-                ('call', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='work', serialize=False, to='skills.call')),
-                ('stage', models.CharField(choices=[('queued', 'Queued'), ('running', 'Running'), ('done', 'Done')], default='queued', max_length=8)),
-                ('claim', models.PositiveSmallIntegerField(default=0)),
-                ('due', models.DateTimeField()),
-                ('arguments', models.TextField()),
-                ('answer', models.TextField(blank=True)),
-                ('replay_key', models.CharField(max_length=64, null=True, unique=True)),
-                ('request_digest', models.CharField(blank=True, max_length=64)),
+                (
+                    "call",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="work",
+                        serialize=False,
+                        to="skills.call",
+                    ),
+                ),
+                (
+                    "stage",
+                    models.CharField(
+                        choices=[("queued", "Queued"), ("running", "Running"), ("done", "Done")],
+                        default="queued",
+                        max_length=8,
+                    ),
+                ),
+                ("claim", models.PositiveSmallIntegerField(default=0)),
+                ("due", models.DateTimeField()),
+                ("arguments", models.TextField()),
+                ("answer", models.TextField(blank=True)),
+                ("replay_key", models.CharField(max_length=64, null=True, unique=True)),
+                ("request_digest", models.CharField(blank=True, max_length=64)),
             ],
             options={
-                'indexes': [models.Index(fields=['stage', 'due'], name='work_by_stage')],
+                "indexes": [models.Index(fields=["stage", "due"], name="work_by_stage")],
             },
         ),
         migrations.AddConstraint(
-            model_name='principal',
-            constraint=models.UniqueConstraint(django.db.models.functions.text.Lower('name'), name='principal_name_ignoring_case'),
+            model_name="principal",
+            constraint=models.UniqueConstraint(
+                django.db.models.functions.text.Lower("name"), name="principal_name_ignoring_case"
+            ),
         ),
         migrations.AddConstraint(
-            model_name='version',
-            constraint=models.UniqueConstraint(fields=('skill', 'label'), name='one_version_per_label'),
+            model_name="version",
+            constraint=models.UniqueConstraint(fields=("skill", "label"), name="one_version_per_label"),
         ),
         migrations.AddConstraint(
-            model_name='rollout',
-            constraint=models.UniqueConstraint(condition=models.Q(('state__in', ('running', 'paused'))), fields=('skill',), name='one_active_rollout'),
+            model_name="rollout",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("state__in", ("running", "paused"))),
+                fields=("skill",),
+                name="one_active_rollout",
+            ),
         ),
         migrations.AddIndex(
-            model_name='call',
-            index=models.Index(fields=['at'], name='call_by_time'),
+            model_name="call",
+            index=models.Index(fields=["at"], name="call_by_time"),
         ),
         migrations.AddIndex(
-            model_name='call',
-            index=models.Index(fields=['skill', 'at'], name='call_by_skill'),
+            model_name="call",
+            index=models.Index(fields=["skill", "at"], name="call_by_skill"),
         ),
         migrations.AddIndex(
-            model_name='call',
-            index=models.Index(fields=['version'], name='call_by_version'),
+            model_name="call",
+            index=models.Index(fields=["version"], name="call_by_version"),
         ),
         migrations.AddIndex(
-            model_name='call',
-            index=models.Index(fields=['caller', 'at'], name='call_by_caller'),
+            model_name="call",
+            index=models.Index(fields=["caller", "at"], name="call_by_caller"),
         ),
         migrations.AddIndex(
-            model_name='call',
-            index=models.Index(fields=['session', 'at'], name='call_by_session'),
+            model_name="call",
+            index=models.Index(fields=["session", "at"], name="call_by_session"),
         ),
         migrations.AddIndex(
-            model_name='call',
-            index=models.Index(fields=['status', 'at'], name='call_by_status'),
+            model_name="call",
+            index=models.Index(fields=["status", "at"], name="call_by_status"),
         ),
         migrations.AddIndex(
-            model_name='call',
-            index=models.Index(condition=models.Q(('counted', False)), fields=['at'], name='call_uncounted'),
+            model_name="call",
+            index=models.Index(condition=models.Q(("counted", False)), fields=["at"], name="call_uncounted"),
         ),
     ]

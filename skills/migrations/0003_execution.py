@@ -2,91 +2,133 @@
 
 import django.db.models.deletion
 import django.utils.timezone
-import skills.core.fields
 from django.db import migrations, models
+
+import skills.core.fields
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('skills', '0002_guards'),
+        ("skills", "0002_guards"),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='Breaker',
+            name="Breaker",
             fields=[
-                ('version', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='breaker', serialize=False, to='skills.version')),
-                ('failures', models.PositiveIntegerField(default=0)),
-                ('open_until', models.DateTimeField(null=True)),
+                (
+                    "version",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="breaker",
+                        serialize=False,
+                        to="skills.version",
+                    ),
+                ),
+                ("failures", models.PositiveIntegerField(default=0)),
+                ("open_until", models.DateTimeField(null=True)),
             ],
         ),
         migrations.CreateModel(
-            name='Secret',
+            name="Secret",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('name', models.CharField(max_length=128, unique=True)),
-                ('sealed', models.TextField()),
-                ('hosts', skills.core.fields.JSONText(default=list)),
-                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('rotated_at', models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=128, unique=True)),
+                ("sealed", models.TextField()),
+                ("hosts", skills.core.fields.JSONText(default=list)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("rotated_at", models.DateTimeField(default=django.utils.timezone.now)),
             ],
             options={
-                'ordering': ['name'],
+                "ordering": ["name"],
             },
         ),
         migrations.AddField(
-            model_name='apikey',
-            name='paid_until',
+            model_name="apikey",
+            name="paid_until",
             field=models.FloatField(default=0),
         ),
         migrations.AddField(
-            model_name='apikey',
-            name='rate_limit',
+            model_name="apikey",
+            name="rate_limit",
             field=models.PositiveIntegerField(null=True),
         ),
         migrations.AddField(
-            model_name='call',
-            name='fallback_status',
-            field=models.CharField(blank=True, choices=[('pending', 'Pending'), ('success', 'Success'), ('no_data', 'No data'), ('partial', 'Partial'), ('failed', 'Failed'), ('invalid_params', 'Invalid arguments'), ('refused', 'Refused')], max_length=16),
+            model_name="call",
+            name="fallback_status",
+            field=models.CharField(
+                blank=True,
+                choices=[
+                    ("pending", "Pending"),
+                    ("success", "Success"),
+                    ("no_data", "No data"),
+                    ("partial", "Partial"),
+                    ("failed", "Failed"),
+                    ("invalid_params", "Invalid arguments"),
+                    ("refused", "Refused"),
+                ],
+                max_length=16,
+            ),
         ),
         migrations.AddField(
-            model_name='call',
-            name='parent',
-            field=models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='children', to='skills.call'),
+            model_name="call",
+            name="parent",
+            field=models.ForeignKey(
+                db_index=False,
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="children",
+                to="skills.call",
+            ),
         ),
         migrations.AddField(
-            model_name='call',
-            name='step',
+            model_name="call",
+            name="step",
             field=models.CharField(blank=True, max_length=64),
         ),
         migrations.AddField(
-            model_name='payload',
-            name='log',
+            model_name="payload",
+            name="log",
             field=models.TextField(blank=True),
         ),
         migrations.AddField(
-            model_name='version',
-            name='pins',
+            model_name="version",
+            name="pins",
             field=skills.core.fields.JSONText(default=dict),
         ),
         migrations.AddField(
-            model_name='workingcopy',
-            name='result',
+            model_name="workingcopy",
+            name="result",
             field=models.TextField(blank=True),
         ),
         migrations.AlterField(
-            model_name='call',
-            name='source',
-            field=models.CharField(choices=[('rest', 'REST'), ('skill', 'Another skill'), ('playground', 'Playground')], max_length=16),
+            model_name="call",
+            name="source",
+            field=models.CharField(
+                choices=[
+                    ("rest", "REST"),
+                    ("mcp", "MCP"),
+                    ("skill", "Another skill"),
+                    ("playground", "Playground"),
+                ],
+                max_length=16,
+            ),
         ),
         migrations.AddIndex(
-            model_name='call',
-            index=models.Index(condition=models.Q(('parent__isnull', False)), fields=['parent'], name='call_by_parent'),
+            model_name="call",
+            index=models.Index(
+                condition=models.Q(("parent__isnull", False)), fields=["parent"], name="call_by_parent"
+            ),
         ),
         migrations.AddField(
-            model_name='secret',
-            name='versions',
-            field=models.ManyToManyField(related_name='secrets', to='skills.version'),
+            model_name="secret",
+            name="versions",
+            field=models.ManyToManyField(related_name="secrets", to="skills.version"),
         ),
     ]

@@ -2,104 +2,158 @@
 
 import django.db.models.deletion
 import django.utils.timezone
-import skills.calls.models
-import skills.core.fields
 from django.conf import settings
 from django.db import migrations, models
 
+import skills.calls.models
+import skills.core.fields
+
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('skills', '0004_packages'),
+        ("skills", "0004_packages"),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='Embedding',
+            name="Embedding",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('model', models.CharField(max_length=16)),
-                ('digest', models.CharField(max_length=32)),
-                ('vector', models.BinaryField()),
-                ('is_request', models.BooleanField(default=False)),
-                ('at', models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("model", models.CharField(max_length=16)),
+                ("digest", models.CharField(max_length=32)),
+                ("vector", models.BinaryField()),
+                ("is_request", models.BooleanField(default=False)),
+                ("at", models.DateTimeField(default=django.utils.timezone.now)),
             ],
         ),
         migrations.CreateModel(
-            name='Example',
+            name="Example",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('text', models.TextField()),
-                ('digest', models.CharField(db_index=True, max_length=64)),
-                ('confirmed', models.BooleanField()),
-                ('removed', models.BooleanField(default=False)),
-                ('at', models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("text", models.TextField()),
+                ("digest", models.CharField(db_index=True, max_length=64)),
+                ("confirmed", models.BooleanField()),
+                ("removed", models.BooleanField(default=False)),
+                ("at", models.DateTimeField(default=django.utils.timezone.now)),
             ],
             options={
-                'ordering': ['-id'],
+                "ordering": ["-id"],
             },
         ),
         migrations.CreateModel(
-            name='Route',
+            name="Route",
             fields=[
-                ('id', models.UUIDField(default=skills.calls.models.new_call_id, primary_key=True, serialize=False)),
-                ('at', models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
-                ('source', models.CharField(choices=[('rest', 'REST'), ('skill', 'Another skill'), ('playground', 'Playground')], max_length=16)),
-                ('session', models.CharField(blank=True, max_length=256)),
-                ('query', models.TextField()),
-                ('domain', models.CharField(blank=True, max_length=128)),
-                ('matched', models.BooleanField()),
-                ('skill_ids', skills.core.fields.JSONText()),
+                (
+                    "id",
+                    models.UUIDField(
+                        default=skills.calls.models.new_call_id, primary_key=True, serialize=False
+                    ),
+                ),
+                ("at", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
+                (
+                    "source",
+                    models.CharField(
+                        choices=[
+                            ("rest", "REST"),
+                            ("mcp", "MCP"),
+                            ("skill", "Another skill"),
+                            ("playground", "Playground"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("session", models.CharField(blank=True, max_length=256)),
+                ("query", models.TextField()),
+                ("domain", models.CharField(blank=True, max_length=128)),
+                ("matched", models.BooleanField()),
+                ("skill_ids", skills.core.fields.JSONText()),
             ],
             options={
-                'ordering': ['-at', '-id'],
+                "ordering": ["-at", "-id"],
             },
         ),
         migrations.AddField(
-            model_name='call',
-            name='expected_skill',
-            field=models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='skills.skill'),
+            model_name="call",
+            name="expected_skill",
+            field=models.ForeignKey(
+                db_index=False,
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="+",
+                to="skills.skill",
+            ),
         ),
         migrations.AddIndex(
-            model_name='call',
-            index=models.Index(condition=models.Q(('route_id', ''), _negated=True), fields=['route_id'], name='call_by_route'),
+            model_name="call",
+            index=models.Index(
+                condition=models.Q(("route_id", ""), _negated=True), fields=["route_id"], name="call_by_route"
+            ),
         ),
         migrations.AddIndex(
-            model_name='call',
-            index=models.Index(condition=models.Q(('expected_skill__isnull', False)), fields=['expected_skill'], name='call_by_feedback'),
+            model_name="call",
+            index=models.Index(
+                condition=models.Q(("expected_skill__isnull", False)),
+                fields=["expected_skill"],
+                name="call_by_feedback",
+            ),
         ),
         migrations.AddConstraint(
-            model_name='embedding',
-            constraint=models.UniqueConstraint(fields=('model', 'digest'), name='one_embedding'),
+            model_name="embedding",
+            constraint=models.UniqueConstraint(fields=("model", "digest"), name="one_embedding"),
         ),
         migrations.AddField(
-            model_name='example',
-            name='call',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='skills.call'),
+            model_name="example",
+            name="call",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="skills.call"
+            ),
         ),
         migrations.AddField(
-            model_name='example',
-            name='called',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='skills.skill'),
+            model_name="example",
+            name="called",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="skills.skill"
+            ),
         ),
         migrations.AddField(
-            model_name='example',
-            name='skill',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='learned', to='skills.skill'),
+            model_name="example",
+            name="skill",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="learned", to="skills.skill"
+            ),
         ),
         migrations.AddField(
-            model_name='example',
-            name='taught_by',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL),
+            model_name="example",
+            name="taught_by",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to=settings.AUTH_USER_MODEL,
+            ),
         ),
         migrations.AddField(
-            model_name='route',
-            name='caller',
-            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL),
+            model_name="route",
+            name="caller",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to=settings.AUTH_USER_MODEL,
+            ),
         ),
         migrations.AddIndex(
-            model_name='route',
-            index=models.Index(fields=['caller', 'session', 'at'], name='route_by_session'),
+            model_name="route",
+            index=models.Index(fields=["caller", "session", "at"], name="route_by_session"),
         ),
     ]

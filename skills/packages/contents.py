@@ -5,6 +5,7 @@ import io
 import zipfile
 from collections.abc import Mapping
 from functools import lru_cache
+from typing import Any
 
 from skills.core import jsontext
 from skills.packages.models import Package
@@ -31,6 +32,10 @@ def exists(package: str) -> bool:
 
 def archive(package: str) -> bytes:
     return bytes(Package.objects.get(pk=package).archive)
+
+
+def of(executor: Mapping[str, Any]) -> Files:
+    return load(executor["package"]) if "package" in executor else {}
 
 
 @lru_cache(maxsize=16)

@@ -39,7 +39,7 @@ class File:
 
 
 def files(executor: dict[str, Any], compared: dict[str, Any]) -> list[File]:
-    new, old = (contents.load(spec["package"]) if "package" in spec else {} for spec in (executor, compared))
+    new, old = contents.of(executor), contents.of(compared)
     paths = sorted({*new, *old}, key=lambda p: (_FIRST.index(p) if p in _FIRST else len(_FIRST), p))
     return [_file(path, new.get(path), old.get(path)) for path in paths]
 

@@ -27,6 +27,7 @@ class Change:
 
 def compare(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[Change]:
     changes = []
+    old, new = _unfolded(old), _unfolded(new)
     for field in {**old, **new}:
         pair = old.get(field), new.get(field)
         if all(isinstance(value, str | None) for value in pair):
@@ -36,6 +37,13 @@ def compare(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[Change]:
         if any(piece.op != "same" for piece in pieces):
             changes.append(Change(field, is_text, pieces))
     return changes
+
+
+def _unfolded(whole: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Instructions are prose, which as one line of JSON nobody could review."""
+    if "instructions" not in (executor := dict(whole.get("executor") or {})):
+        return whole
+    return {**whole, "instructions": executor.pop("instructions"), "executor": executor}
 
 
 def diff_text(old: str, new: str) -> list[Piece]:

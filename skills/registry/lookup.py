@@ -6,6 +6,7 @@ from django.utils.translation import gettext as _
 from skills.access import policy
 from skills.access.models import Principal
 from skills.core.errors import NotFound
+from skills.packages import contents
 from skills.registry.models import Skill, Version
 
 
@@ -43,3 +44,14 @@ def version_of(skill: Skill, label: str) -> Version:
     if version := skill.versions.filter(label=label).first():
         return version
     raise NotFound(_("%(skill)s has no version %(version)s.") % {"skill": skill.name, "version": label})
+
+
+def bundled_file(actor: Principal, skill: Skill, label: str, path: str) -> bytes:
+    """For staff, and for whoever may call that version of an instructions skill."""
+    version = skill.versions.filter(Q(label=label) if label else Q(pk=skill.head_id or 0)).first()
+    if version and version.executor["type"] == "instructions":
+        may_call = version.state == Version.State.APPROVED and policy.reach(actor).covers(version)
+        files = contents.of(version.executor) if may_call or policy.may(actor, policy.Action.READ) else {}
+        if path in files:
+            return files[path]
+    raise NotFound(_("No bundled file of this path is available to you."))

@@ -6,10 +6,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from console.api.inputs import Text
-from console.api.invoke import TEXT_LIMITS
 from console.api.schema import ProblemSerializer
 from console.api.view import View
 from skills.access.policy import Action
+from skills.execution.intake import TEXT_LIMITS
 
 
 class InvocationSerializer(serializers.Serializer):

@@ -1,4 +1,4 @@
-"""The files of a Python version."""
+"""The files of a version."""
 
 from django.http import HttpResponse
 from django.urls import path
@@ -9,6 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from console import downloads
+from console.api.inputs import Input, Text
 from console.api.routes.versions import CompareQuery
 from console.api.view import View
 from skills.access.policy import Action
@@ -47,11 +48,29 @@ class Package(View):
 
     @extend_schema(responses={(200, "application/zip"): OpenApiTypes.BINARY})
     def get(self, request: Request, pk: int) -> HttpResponse:
-        """A Python version's files as a zip."""
+        """A version's files as a zip."""
         return downloads.package(lookup.get_version(self.actor, pk))
 
 
+class BundledFileQuery(Input):
+    version = Text(default="", help_text="By default, the live one.")
+
+
+class BundledFile(View):
+    needs = {"GET": Action.USE}
+
+    @extend_schema(
+        parameters=[BundledFileQuery], responses={(200, "application/octet-stream"): OpenApiTypes.BINARY}
+    )
+    def get(self, request: Request, skill: str, name: str) -> HttpResponse:
+        """One of the files that an instructions skill lists."""
+        label = self.query(BundledFileQuery)["version"]
+        data = lookup.bundled_file(self.actor, lookup.get_skill(self.actor, skill), label, name)
+        return downloads.attachment(name.rpartition("/")[2], data, "application/octet-stream")
+
+
 urlpatterns = [
+    path("skills/<str:skill>/files/<path:name>", BundledFile.as_view()),
     path("versions/<int:pk>/files", Files.as_view()),
     path("versions/<int:pk>/package", Package.as_view()),
 ]

@@ -11,9 +11,8 @@ from rest_framework.response import Response
 
 from console import declarations
 from console.api.inputs import ClosedInput, Text
-from console.api.invoke import TEXT_LIMITS
 from console.api.outputs import Row, name_of
-from console.api.routes.tools import ToolsQuery
+from console.api.routes.tools import ListingSerializer, OfferedSerializer, ToolsQuery, offered
 from console.api.view import View
 from console.filters import Filters
 from skills.access import policy
@@ -21,6 +20,7 @@ from skills.access.policy import Action
 from skills.calls import lookup as calls
 from skills.calls.models import Route
 from skills.core.errors import Invalid, NotFound
+from skills.execution.intake import TEXT_LIMITS
 from skills.registry import lookup
 from skills.routing import learning, router, status
 from skills.routing.models import Example
@@ -32,18 +32,14 @@ class RouteRequestSerializer(ToolsQuery, ClosedInput):
     domain = Text(default="")
 
 
-class ScoredSerializer(serializers.Serializer):
-    skill = serializers.CharField()
-    alias = serializers.CharField()
-    version = serializers.CharField()
+class ScoredSerializer(OfferedSerializer):
     score = serializers.FloatField(help_text="Comparable within one answer only.")
 
 
-class RankingSerializer(serializers.Serializer):
+class RankingSerializer(ListingSerializer):
     route_id = serializers.UUIDField()
     matched = serializers.BooleanField(help_text="False when none of the results is plausible.")
-    results = ScoredSerializer(many=True)
-    tools = serializers.ListField(child=serializers.DictField())
+    results = ScoredSerializer(many=True, help_text="In the order of `tools`.")
 
 
 class Search(View):
@@ -55,19 +51,10 @@ class Search(View):
         body = self.body(RouteRequestSerializer)
         format = body.pop("format")
         ranking = router.route(self.actor, **body)
-        versions = [result.version for result in ranking.results]
-        scored = [
-            {
-                "skill": v.skill.name,
-                "alias": v.skill.alias,
-                "version": v.label,
-                "score": round(r.hit.score, 4),
-            }
-            for v, r in zip(versions, ranking.results, strict=True)
-        ]
-        tools = [declarations.declare(version, format) for version in versions]
+        scored = [offered(r.version) | {"score": round(r.hit.score, 4)} for r in ranking.results]
+        listing = declarations.listing([result.version for result in ranking.results], format)
         route = ranking.route
-        return Response({"route_id": route.pk, "matched": route.matched, "results": scored, "tools": tools})
+        return Response({"route_id": route.pk, "matched": route.matched, "results": scored, **listing})
 
 
 class RouteSerializer(Row):

@@ -6,7 +6,7 @@ from typing import Any
 from console.management.base import OperatorCommand
 from skills.access.models import Principal, Team
 from skills.core.errors import NotFound, Refusal
-from skills.importers import imports, manifests, order, trees
+from skills.importers import agent_skills, imports, order, trees
 from skills.importers.items import Item, Unreadable
 
 
@@ -22,6 +22,8 @@ class Command(OperatorCommand):
             help="a file, a zip, a package, or a folder of these",
         )
         parser.add_argument("--prefix", default="", help="put PREFIX. before each name")
+        parser.add_argument("--base-url", default="", help="for OpenAPI: the address of the service")
+        parser.add_argument("--only", action="append", metavar="NAME", help="only this item; may be repeated")
         parser.add_argument("--team", help="the team that owns the new skills")
 
     def act(self, actor: Principal, options: dict[str, Any]) -> None:
@@ -33,7 +35,7 @@ class Command(OperatorCommand):
         found: dict[Path, list[Item | Unreadable]] = {}
         for path in _sources(options["paths"]):
             try:
-                found[path] = _read(path)
+                found[path] = imports.chosen(_read(path, options["base_url"]), options["only"])
             except (OSError, Refusal) as error:
                 self.stderr.write(f"{path}: {error.strerror if isinstance(error, OSError) else error}")
                 failures += 1
@@ -59,33 +61,46 @@ class Command(OperatorCommand):
     def _progress(self, done: int, total: int) -> None:
         if self.stderr.isatty():
             self.stderr.write(f"{done} of {total}" if done < total else " " * 20, str, ending="\r")
+        elif done % 200 == 0:
+            self.stdout.write(f"{done} of {total}")
 
 
-def _read(path: Path) -> list[Item | Unreadable]:
+def _read(path: Path, base_url: str) -> list[Item | Unreadable]:
     if path.is_dir():
         return [trees.read_package(path)]
     with path.open("rb") as file:
-        return imports.read(path.name, file.read(imports.MAX_FILE_BYTES + 1))
+        data = file.read(imports.MAX_FILE_BYTES + 1)
+    return imports.read(path.name, data, base_url=base_url, folder=path.resolve().parent.name)
 
 
 def _sources(paths: list[Path]) -> Iterator[Path]:
     for path in paths:
         if not path.is_dir():
-            yield path.parent if path.name.lower() in manifests.NAMES and path.is_file() else path
-        elif found := list(_below(path)):
-            yield from found
-        else:
+            # A SKILL.md often lies among files that are not its own.
+            is_manifest = path.name.lower() in set(trees.MARKERS) - {agent_skills.NAME} and path.is_file()
+            yield path.parent if is_manifest else path
+            continue
+        files = list(_below(path))
+        markers = [file for file in files if file.name.lower() in trees.MARKERS]
+        others = [] if trees.holds_agent_skills(markers) else sorted(set(files) - set(markers))
+        found = [
+            file
+            for file in others
+            if file.suffix.lower() == ".zip" or trees.is_document(file.relative_to(path))
+        ]
+        if not found and not markers:
             raise NotFound(f"{path} holds no file that can be imported.")
+        yield from sorted({*found, *(marker.parent for marker in markers)})
 
 
 def _below(folder: Path) -> Iterator[Path]:
-    """A package is one source, whatever files it holds."""
-    children = sorted(child for child in folder.glob("[!.]*") if not trees.is_clutter(child.name))
-    if any(child.name.lower() in manifests.NAMES for child in children):
-        yield folder
+    """Files outside packages, and the markers of packages."""
+    children = sorted(child for child in folder.glob("*") if not trees.is_clutter(child.name))
+    if markers := [child for child in children if child.name.lower() in trees.MARKERS]:
+        yield from markers
         return
     for child in children:
         if child.is_dir() and not child.is_symlink():
             yield from _below(child)
-        elif child.is_file() and child.suffix.lower() in (*trees.DECLARATIONS, ".zip"):
+        elif child.is_file():
             yield child
