@@ -4,6 +4,7 @@ import skills.access.models
 import skills.audit.models
 import skills.calls.models
 import skills.checks.models
+import skills.importers.servers.models
 import skills.packages.models
 import skills.registry.models
 import skills.rollout.models

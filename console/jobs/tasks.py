@@ -19,11 +19,12 @@ from console.celery import JOBS, RUN_CALL, RUN_JOB, app, enqueue
 from console.models import JobTurn
 from console.runtime import endings
 from skills.execution import sweep, worker
+from skills.importers.servers import syncing
 
 
 class Job(NamedTuple):
     seconds: int
-    run: Callable[[], None]
+    run: Callable[[], object]
 
 
 SCHEDULE = {
@@ -35,6 +36,7 @@ SCHEDULE = {
     "retention": Job(3600, retention.run),
     "open_due_review": Job(10, reviews.request_due),
     "notify": Job(3, delivery.run),
+    "sync_servers": Job(15, syncing.start_due),
     "erase_working_copies": Job(60, sweep.erase_working_copies),
     "clear_sessions": Job(3600, lambda: import_module(settings.SESSION_ENGINE).SessionStore.clear_expired()),
 }

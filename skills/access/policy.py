@@ -13,6 +13,7 @@ from skills.core.errors import Forbidden
 
 if TYPE_CHECKING:
     from skills.calls.models import Call
+    from skills.importers.servers.models import Server
     from skills.registry.models import Skill, Version
 
 
@@ -64,6 +65,33 @@ def require_edit(actor: Principal, skill: "Skill") -> None:
     require(actor, Action.WRITE)
     if not may_edit(actor, skill):
         raise Forbidden(_("%(skill)s is not a skill of your team.") % {"skill": skill.name})
+
+
+def require_executor(actor: Principal, executor: dict[str, Any], *, before: object = None) -> None:
+    """A command runs on this host with no guard at all. Others may only carry one over as it is."""
+    if "command" in executor and executor != before and not may(actor, Action.ADMINISTER):
+        raise Forbidden(_("Only an admin can set or change the command of an MCP server."))
+
+
+def require_listing(actor: Principal, executor: dict[str, Any]) -> None:
+    """Asking an MCP server for its tools, which happens before anything is approved."""
+    require(actor, Action.WRITE)
+    require_executor(actor, executor)
+    if "auth" in executor and not may(actor, Action.REVIEW):
+        raise Forbidden(
+            _("Listing tools sends the secret before anything is approved. Ask an admin to add the server.")
+        )
+
+
+def may_manage(actor: Principal, server: "Server") -> bool:
+    is_teams = may(actor, Action.WRITE) and actor.team_id == server.team_id
+    return may(actor, Action.ADMINISTER) or (is_teams and "command" not in server.executor)
+
+
+def require_server(actor: Principal, server: "Server") -> None:
+    require(actor, Action.WRITE)
+    if not may_manage(actor, server):
+        raise Forbidden(_("Only an admin can manage a server that is a command, or is another team's."))
 
 
 def had_a_hand_in(actor: Principal, version: "Version") -> bool:
@@ -162,7 +190,7 @@ def require_trial(
         raise Forbidden(reason % {"label": twin.label})
     if twin or may_decide(actor, version, self_approval=self_approval):
         return True
-    if version.executor["type"] == "http":
+    if version.executor["type"] in ("http", "mcp"):
         raise Forbidden(
             _(
                 "No approved version sends this request, and it could carry secrets anywhere. "

@@ -91,11 +91,13 @@ def has_side_effects(version: Version) -> bool:
     if version.effect != Effect.READ:
         return True
     writers = Version.objects.filter(state=Version.State.APPROVED).exclude(effect=Effect.READ)
-    own = _target(version.executor)
-    return any(_target(executor) == own for executor in writers.values_list("executor", flat=True))
+    own = _target(version.executor, version.skill.name)
+    return any(_target(*writer) == own for writer in writers.values_list("executor", "skill__name"))
 
 
-def _target(executor: dict[str, Any]) -> Any:
+def _target(executor: dict[str, Any], name: str) -> Any:
+    if executor["type"] == "mcp":
+        return executor.get("url") or executor["command"], executor.get("tool", name)
     if executor["type"] == "http":
         return executor.get("method", "POST").upper(), executor.get("url")
     return executor.get("package") or executor

@@ -51,6 +51,7 @@ def register(
     if not policy.may_edit(actor, skill):
         raise Forbidden(_("Only an admin can register a skill for another team."))
     whole = definition.checked(fields)
+    policy.require_executor(actor, whole["executor"])
     with governed_change():
         if holder := Skill.objects.filter(lookup.named(name)).first():
             taken = _("A skill named %(name)s already exists.")
@@ -80,6 +81,7 @@ def new_version(
     base = base or skill.head
     assert base is not None
     whole = definition.checked(fields, base.definition)
+    policy.require_executor(actor, whole["executor"], before=base.skill_id == skill.pk and base.executor)
     with governed_change():
         reload(skill, in_service=True)
         whole = workflows.settled(skill, whole)
@@ -93,6 +95,7 @@ def edit(actor: Principal, version: Version, fields: Mapping[str, Any], *, revis
     policy.require_edit(actor, version.skill)
     before = version.definition
     whole = definition.checked(fields, before)
+    policy.require_executor(actor, whole["executor"], before=before["executor"])
     with governed_change():
         whole = workflows.settled(version.skill, whole)
         changed = revision == version.revision and Version.objects.filter(
