@@ -111,12 +111,7 @@ def _remarks(front: dict[str, Any], declared: str, name: str, folder: str, bundl
     if not front.get("name"):
         yield _("It declares no name, so it is named %(name)s.") % words
     elif name != declared:
-        yield (
-            _(
-                "It declares the name “%(declared)s”, which cannot stand in an address, so it is named %(name)s."
-            )
-            % words
-        )
+        yield (_("The name “%(declared)s” cannot stand in an address, so it is named %(name)s.") % words)
     elif not STRICT_NAME.fullmatch(name):
         yield _("The specification allows only lowercase letters, digits and hyphens in a name.")
     elif folder and folder != name:

@@ -11,7 +11,7 @@ from tests.support.server import CHECKOUT, Server, ok
 BODY = 'Set api_key="abc123".\n' + "Then take the next step.\n" * 4000
 PICTURE = b"\x89PNG\xff" * 30_000
 GUIDE = {
-    "guide/SKILL.md": f"---\nname: Team Guide\ndescription: How we hand over a shift.\nowner: ops\n---\n{BODY}",
+    "guide/SKILL.md": f"---\nname: Team Guide\ndescription: Hand over a shift.\nowner: ops\n---\n{BODY}",
     "guide/references/清单 1.md": "First, the pager.",
     "guide/logo.png": PICTURE,
 }
