@@ -6,6 +6,7 @@ from typing import Any
 from skills.access.models import Effect
 from skills.core import jsontext
 from skills.core.errors import Invalid
+from skills.core.portable import keys
 from skills.core.redaction import Redactor
 from skills.core.repair import repair
 from skills.core.shapes import Shape
@@ -47,14 +48,23 @@ def _parsed(arguments: Any) -> Any:
 
 def repaired(version: Version, arguments: Any) -> tuple[Any, list[dict[str, str]]]:
     if not version.rules.repair:
-        return _parsed(arguments), []
+        return keys.restore(_parsed(arguments), of_arguments(version)), []
     return repair(arguments, of_arguments(version), may_complete=version.effect == Effect.READ)
 
 
 def redactor_for(version: Version | None, arguments: Any, parent: Redactor | None = None) -> Redactor:
-    redactor = Redactor(parent)
-    redactor.learn(arguments, of_arguments(version).shape)
+    redactor, checker = Redactor(parent), of_arguments(version)
+    redactor.learn(keys.restore(arguments, checker), checker.shape)
+    # A refused call is logged as it was sent, so the stand-in for a secret name is secret too.
+    if names := keys.originals(checker):
+        secret = tuple(new for new, old in names.items() if redactor.value({old: "?"}) != {old: "?"})
+        redactor.learn(arguments, _marking(secret))
     return redactor
+
+
+@lru_cache(maxsize=1024)
+def _marking(names: tuple[str, ...]) -> Shape:
+    return Shape({"properties": {name: {"x-sensitive": True} for name in names}})
 
 
 def check_result(version: Version, result: Any) -> None:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from skills.core.errors import Invalid
+from skills.core.portable import keys
 from skills.core.repair import defaults, rules, syntax
 from skills.core.repair.mending import Mender
 from skills.core.repair.report import Change, report
@@ -18,7 +19,7 @@ def repair(arguments: Any, checker: Checker, *, may_complete: bool) -> tuple[Any
     """
     value, changes = _read(arguments, may_complete)
     if isinstance(value, dict):
-        rule = rules.of(checker)
+        value, rule = keys.restore(value, checker), rules.of(checker)
         start_clock(BUDGET_SECONDS)
         try:
             valid = next(checker.faults(value), None) is None

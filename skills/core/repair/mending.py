@@ -3,6 +3,7 @@
 from typing import Any
 
 from skills.core.jsontext import MAX_DEPTH
+from skills.core.portable import keys
 from skills.core.repair import names, scalars, syntax
 from skills.core.repair.report import Change
 from skills.core.repair.rules import Branch, Rule, type_of
@@ -67,7 +68,7 @@ class Mender:
             return text, []
         if not isinstance(value, dict | list) or not branch.takes(value):
             return text, []
-        value, inner = self._under(value, branch, shape, path)
+        value, inner = self._under(keys.restore(value, self.checker, shape), branch, shape, path)
         return value, [Change(path, "type", type_of(value)), *(Change(path, slip) for slip in slips), *inner]
 
     def _object(self, value: dict[str, Any], branch: Branch, shape: Shape, path: Path) -> Mended:
