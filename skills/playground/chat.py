@@ -1,10 +1,9 @@
-"""One turn of a chat: route, ask the model, run its calls, feed back their answers, and ask again."""
+"""One turn of a chat: route, then run the client's agent loop with the gateway in this process."""
 
-import secrets
 import threading
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -12,26 +11,20 @@ from django.utils.translation import gettext as _
 from skills.access import policy
 from skills.access.models import Principal
 from skills.calls.models import Source
-from skills.core import jsontext
 from skills.core.errors import Conflict, Invalid
-from skills.execution import intake, schemas
-from skills.execution.answers import NOT_AVAILABLE, Answer
+from skills.execution import intake
+from skills.execution.answers import Answer
 from skills.playground import conversations, model, toolbox
-from skills.playground.conversations import Conversation, Turn
-from skills.playground.model import Message, ToolCall
+from skills.playground.conversations import Conversation
 from skills.registry.models import Version
+from skillyard_client import loop
+from skillyard_client.dialects import OPENAI, Reply, ToolCall
+from skillyard_client.loop import Loop, Turn
 
-DEFAULT_ROUNDS, MAX_ROUNDS = 5, 20
+DEFAULT_ROUNDS, MAX_ROUNDS = loop.DEFAULT_ROUNDS, 20
 MAX_TURNS = 30
-MAX_CALLS_PER_ROUND = 16
 # A turn holds one of the web process's few threads for as long as the model takes.
 _places = threading.BoundedSemaphore(4)
-
-_INSTRUCTIONS = (
-    "Use the tools when they help with the user's request, and call independent ones together. "
-    "If a call fails, read its message, then correct the call or tell the user. Never invent a result."
-)
-_LAST_ROUND = "No more tool calls are possible. Tell the user what you found, and what is still open."
 
 
 @dataclass(frozen=True)
@@ -65,113 +58,33 @@ def say(
     if not _places.acquire(blocking=False):
         raise Conflict(_("Too many chats are waiting for the model. Try again shortly."))
     try:
-        turn = _Loop(actor, gateway, so_far, message, skill).run(max_rounds)
+        turn = _take_turn(actor, gateway, so_far, message, skill, max_rounds)
     finally:
         _places.release()
     conversations.add(actor, so_far, turn)
     return so_far
 
 
-class _Loop:
-    def __init__(
-        self, actor: Principal, gateway: Gateway, conversation: Conversation, text: str, force: str
-    ) -> None:
-        self.actor, self.gateway, self.session = actor, gateway, conversation.session
-        self.box = toolbox.pick(actor, conversation, text, force)
-        self.tools = [gateway.declare(version) for version in self.box.versions]
-        self.history = [message for turn in conversation.turns for message in turn.messages]
-        self.turn = Turn(text, [self.box.step], messages=[{"role": "user", "content": text}])
+def _take_turn(
+    actor: Principal, gateway: Gateway, conversation: Conversation, text: str, force: str, max_rounds: int
+) -> Turn:
+    box = toolbox.pick(actor, conversation, text, force)
+    common = intake.Request(
+        "", session=conversation.session, query=text, route_id=box.route_id, source=Source.PLAYGROUND
+    )
 
-    def run(self, max_rounds: int) -> Turn:
-        turn = self.turn
-        try:
-            turn.answer = self._rounds(max_rounds)
-        except model.ModelFailure as failure:
-            turn.ending, turn.error = "model_failed", str(failure)
-            # Calls that were made stay in the history, or the model would make them again.
-            if not turn.of_kind("call"):
-                return replace(turn, messages=[])
-        turn.messages.append({"role": "assistant", "content": turn.answer or "(No answer was given.)"})
-        return turn
+    def call_all(reply: Reply, calls: Sequence[ToolCall]) -> list[dict[str, Any]]:
+        requests = [replace(common, skill=call.name, arguments=call.arguments) for call in calls]
+        return [answer.body for answer in gateway.call_all(actor, requests)]
 
-    def _rounds(self, max_rounds: int) -> str:
-        forced = self.box.forced
-        # Forced once only, or the model could never answer.
-        choice: Any = {"type": "function", "function": {"name": forced.skill.alias}} if forced else "auto"
-        for number in range(1, max_rounds + 1):
-            reply = self._ask(number, choice)
-            if not reply.calls:
-                return reply.text
-            self._call(number, reply)
-            choice = "auto"
-        self.turn.ending = "out_of_rounds"
-        # Some servers ignore this choice. Their calls are then dropped, unanswered and unrecorded.
-        return self._ask(max_rounds + 1, "none").text or _(
-            "No answer was reached within the limit of rounds."
-        )
-
-    def _ask(self, number: int, choice: Any) -> model.Reply:
-        rules = f"{_INSTRUCTIONS} {_LAST_ROUND}" if choice == "none" else _INSTRUCTIONS
-        started = time.monotonic()
-        messages = [{"role": "system", "content": rules}, *self.history, *self.turn.messages]
-        reply = model.ask(messages, self.tools, choice)
-        step = {"kind": "model", "round": number, "text": reply.text}
-        step["calls"] = 0 if choice == "none" else len(reply.calls)
-        self.turn.steps.append(step | {"latency_ms": round((time.monotonic() - started) * 1000, 2)})
-        return reply
-
-    def _call(self, number: int, reply: model.Reply) -> None:
-        calls = self._with_own_ids(reply.calls)
-        common = intake.Request(
-            "",
-            session=self.session,
-            query=self.turn.request,
-            route_id=self.box.route_id,
-            source=Source.PLAYGROUND,
-        )
-        requests = [replace(common, skill=c.name, arguments=c.arguments) for c in calls[:MAX_CALLS_PER_ROUND]]
-        answers = [self._with_hint(answer.body) for answer in self.gateway.call_all(self.actor, requests)]
-        answers += [_too_many(call) for call in calls[MAX_CALLS_PER_ROUND:]]
-        said = {"role": "assistant", "content": reply.text or None, "tool_calls": list(map(_echo, calls))}
-        self.turn.messages.append(said)
-        for call, answer in zip(calls, answers, strict=True):
-            self.turn.messages.append(
-                {"role": "tool", "tool_call_id": call.id, "content": jsontext.dumps(answer)}
-            )
-            step = {"kind": "call", "round": number, "tool_call_id": call.id, "skill": answer["skill"]}
-            self.turn.steps.append(step | {"arguments": call.arguments, "answer": answer})
-
-    def _with_own_ids(self, calls: list[ToolCall]) -> list[ToolCall]:
-        """Some servers send no id, or the same one again, and each result must name one call."""
-        used = {"", *(message.get("tool_call_id") for message in (*self.history, *self.turn.messages))}
-        kept = []
-        for call in calls:
-            kept.append(replace(call, id=f"call_{secrets.token_hex(8)}") if call.id in used else call)
-            used.add(call.id)
-        return kept
-
-    def _with_hint(self, answer: dict[str, Any]) -> dict[str, Any]:
-        if answer.get("error_code") != NOT_AVAILABLE:
-            return answer
-        return {**answer, "available": [version.skill.alias for version in self.box.versions]}
-
-
-def _echo(call: ToolCall) -> Message:
-    # Servers parse the history, and refuse all of it for one string that is not JSON.
-    sent = schemas.as_sent(call.arguments)
-    arguments = jsontext.dumps(sent if isinstance(sent, dict) else {})
-    return {
-        "id": call.id,
-        "type": "function",
-        "function": {"name": call.name or "unnamed", "arguments": arguments},
-    }
-
-
-def _too_many(call: ToolCall) -> dict[str, Any]:
-    return {
-        "skill": call.name,
-        "status": "failed",
-        "error_code": "TOO_MANY_CALLS",
-        "message": f"This call was not run: make {MAX_CALLS_PER_ROUND} calls at a time at most.",
-        "recoverable": True,
-    }
+    ask = partial(model.ask, tools=[gateway.declare(version) for version in box.versions])
+    offered = [version.skill.alias for version in box.versions]
+    history = [message for turn in conversation.turns for message in turn.messages]
+    turn, forced = Turn(text, [box.step]), box.forced.skill.alias if box.forced else ""
+    try:
+        Loop(OPENAI, ask, call_all, offered, history).run(turn, max_rounds, forced)
+    except model.ModelFailure as failure:
+        turn.error = str(failure)
+    if turn.ending == "out_of_rounds" and not turn.answer:
+        turn.answer = _("No answer was reached within the limit of rounds.")
+    return turn

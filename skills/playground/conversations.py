@@ -3,7 +3,6 @@
 import secrets
 from dataclasses import asdict, dataclass, field
 from datetime import timedelta
-from typing import Any
 
 from cryptography.fernet import InvalidToken
 from django.contrib.sessions.models import Session
@@ -15,24 +14,9 @@ from skills.access.models import Principal
 from skills.core import sealing
 from skills.core.errors import NotFound
 from skills.core.turns import writing
+from skillyard_client.loop import Turn as Turn
 
 KEPT = timedelta(hours=24)
-
-
-@dataclass
-class Turn:
-    request: str
-    # The trace. Each step has a `kind`: route, model or call.
-    steps: list[dict[str, Any]] = field(default_factory=list)
-    # answered, out_of_rounds or model_failed
-    ending: str = "answered"
-    answer: str = ""
-    error: str = ""
-    # What the model is sent of this turn from now on.
-    messages: list[dict[str, Any]] = field(default_factory=list)
-
-    def of_kind(self, kind: str) -> list[dict[str, Any]]:
-        return [step for step in self.steps if step["kind"] == kind]
 
 
 @dataclass

@@ -1,7 +1,7 @@
 """The chat model, behind an OpenAI-compatible API."""
 
 import ssl
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -11,29 +11,18 @@ from django.utils.translation import gettext as _
 from skills.core import jsontext
 from skills.core.redaction import Redactor
 from skills.core.turns import release_connection
+from skillyard_client.dialects import OPENAI, Reply
+from skillyard_client.loop import Question
+from skillyard_client.models import openai_request
 
 if TYPE_CHECKING:
     from openai import OpenAI
 
-Message = dict[str, Any]
 _TIMEOUT_SECONDS = 90
 
 
 class ModelFailure(Exception):
     """The message is for the person who is chatting."""
-
-
-@dataclass(frozen=True)
-class ToolCall:
-    id: str
-    name: str
-    arguments: str
-
-
-@dataclass(frozen=True)
-class Reply:
-    text: str
-    calls: list[ToolCall]
 
 
 def name() -> str:
@@ -57,13 +46,10 @@ def _client(url: str, key: str) -> "OpenAI":
     )
 
 
-def ask(messages: list[Message], tools: list[dict[str, Any]], choice: Any) -> Reply:
+def ask(question: Question, tools: list[dict[str, Any]]) -> Reply:
     import openai
 
-    request: dict[str, Any] = {"model": name(), "messages": messages}
-    # Servers refuse an empty list of tools, and a choice without any.
-    if tools:
-        request |= {"tools": tools, "tool_choice": choice}
+    request = {"model": name(), **openai_request(question, tools)}
     release_connection()
     completions = _client(settings.CHAT_URL, settings.CHAT_KEY).chat.completions
     try:
@@ -77,7 +63,7 @@ def ask(messages: list[Message], tools: list[dict[str, Any]], choice: Any) -> Re
     except openai.OpenAIError:
         raise ModelFailure(_("The model's server could not be reached. Check SKILLYARD_CHAT_URL.")) from None
     try:
-        return _read(jsontext.loads(body, lenient=True)["choices"][0]["message"])
+        return _read(jsontext.loads(body, lenient=True)["choices"][0])
     except (ValueError, LookupError, TypeError, AttributeError):
         raise ModelFailure(_("The model's server did not answer with a chat completion.")) from None
 
@@ -89,15 +75,6 @@ def _excerpt(error: Any) -> str:
     return jsontext.storable(redactor.text(str(said)), 300)
 
 
-def _read(message: Message) -> Reply:
-    text = message.get("content") or message.get("refusal") or ""
-    if not isinstance(text, str):
-        text = "".join(part.get("text", "") for part in text)
-    calls = []
-    for call in message.get("tool_calls") or ():
-        function = call.get("function") or {}
-        given = function.get("arguments") or ""
-        arguments = given if isinstance(given, str) else jsontext.dumps(given)
-        skill = jsontext.storable(str(function.get("name") or ""), 256)
-        calls.append(ToolCall(str(call.get("id") or ""), skill, arguments))
-    return Reply(text, calls)
+def _read(choice: dict[str, Any]) -> Reply:
+    reply = OPENAI.read({"choices": [choice]})
+    return replace(reply, calls=[replace(c, name=jsontext.storable(c.name, 256)) for c in reply.calls])
