@@ -86,6 +86,7 @@ MATRIX = [
     (AUTHORS, None, Unaudited("/versions/{draft}/checks", EDIT)),
     (STAFF, Unaudited("POST /playground/route", {"query": "Track it"}), "/playground"),
     (STAFF, None, "/playground/chat"),
+    (STAFF, None, "/connect"),
     (STAFF, "/flags", "/"),
     (STAFF, "/figures", None),
     (STAFF, "/analytics", "/analytics"),
@@ -242,6 +243,8 @@ NEED_A_WORKER = {
     ("api/v1/versions/<int:pk>/try", "POST"),
     ("api/v1/playground/chat/<str:conversation>", "GET"),
     ("api/v1/calls/<uuid:pk>/result", "GET"),
+    # A grant decides this one, not a role: see api/test_tools.py.
+    ("api/v1/skills/<str:skill>/prepare", "POST"),
 }
 PUBLIC = {"login", "logout", "welcome/<token>", "invitation/<token>", "api/"} | {
     f"api/v1/{name}" for name in ("schema", "docs", "docs.js")
