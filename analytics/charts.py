@@ -8,8 +8,8 @@ import plotly.graph_objects as go
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from analytics.flags import MIN_SUCCESS
 from analytics.rollups.tally import Tally
+from skills.access import options
 from skills.calls.models import Status
 
 Series = Mapping[datetime, Tally]
@@ -48,7 +48,8 @@ def success(lines: Mapping[str, tuple[Series, Link]]) -> dict[str, Any]:
         )
         for colour, (name, (series, link)) in zip(("accent", "second"), lines.items(), strict=False)
     ]
-    threshold = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": MIN_SUCCESS, "y1": MIN_SUCCESS}
+    least = options.current().min_success_percent / 100
+    threshold = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": least, "y1": least}
     line = {"dash": "dot", "width": 1, "color": "#8b93a1"}
     return _figure(
         traces, {"tickformat": ".0%", "range": [-0.04, 1.04]}, shapes=[{**threshold, "line": line}]
@@ -72,7 +73,10 @@ def latency(lines: Mapping[str, tuple[Series, Link]]) -> dict[str, Any]:
         for colour, (name, (series, link)) in zip(("accent", "second"), lines.items(), strict=False)
         for label, share, dash in (("p50", 0.5, "solid"), ("p95", 0.95, "dot"))
     ]
-    return _figure(traces, {"ticksuffix": " ms", "rangemode": "tozero"})
+    return _figure(
+        traces,
+        {"ticksuffix": " ms", "exponentformat": "none", "separatethousands": True, "rangemode": "tozero"},
+    )
 
 
 def _intervals(points: list[tuple[float | None, tuple[float, float] | None]], shown: bool) -> dict[str, Any]:

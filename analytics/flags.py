@@ -21,7 +21,6 @@ from skills.calls.models import Status
 from skills.registry.models import Skill
 
 WINDOW_DAYS = 14
-MIN_SUCCESS = options.Options.min_success_percent / 100
 # From this many calls a rate speaks for itself. Fewer must be too bad to be chance.
 ENOUGH_CALLS = 20
 FEWEST_CALLS = 5

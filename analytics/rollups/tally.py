@@ -131,5 +131,7 @@ class Tally:
         for bucket in sorted(self.latency, key=int):
             remaining -= self.latency[bucket]
             if remaining <= 0:
-                return 2 ** (int(bucket) / _BUCKETS_PER_DOUBLING)
+                middle = 2 ** (int(bucket) / _BUCKETS_PER_DOUBLING)
+                # The middle of the last bucket may be slower than any call was.
+                return min(middle, self.slowest_ms or middle)
         return None

@@ -9,7 +9,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from analytics import gaps, reports, retention
+from analytics import charts, gaps, reports, retention
 from analytics.rollups import counting, reading
 from analytics.rollups.tally import STATUSES
 from skills.access import options
@@ -160,3 +160,8 @@ def test_unmatched_requests_are_grouped_and_shown_only_to_those_who_may_read_the
         (1, 1),
     ]
     assert [gap.samples for gap in gaps.find(people.viewer, period)] == [[]] * 3
+
+
+def test_the_success_chart_draws_the_threshold_that_is_set(people):
+    options.change(people.admin, min_success_percent=95)
+    assert charts.success({})["layout"]["shapes"][0]["y0"] == 0.95

@@ -62,6 +62,7 @@ def test_a_percentile_is_within_five_percent(latencies, share):
         tally.add_call(START, "success", ms)
     exact = next(ms for rank, ms in enumerate(sorted(latencies), 1) if rank >= share * len(latencies))
     assert abs(tally.percentile(share) / exact - 1) < 0.05
+    assert tally.percentile(share) <= max(latencies)
 
 
 def test_a_skill_that_goes_live_takes_the_calls_reported_under_its_name(people, approved, monkeypatch):

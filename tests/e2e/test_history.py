@@ -69,3 +69,8 @@ def test_the_command(server, tmp_path):
     assert done.returncode == 1
     assert "1 imported, 0 duplicates, 1 failed" in done.stdout
     assert "line 3: at: soon is not a time" in done.stderr
+
+
+def test_figures_up_to_a_last_day_need_a_first(server):
+    answer = server.api("viewer").get("/analytics?to=2026-01-31")
+    assert (answer.status_code, answer.json()["errors"][0]["field"]) == (400, "from")

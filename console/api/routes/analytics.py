@@ -68,6 +68,8 @@ class GapSerializer(serializers.Serializer):
 def _period(query: dict[str, Any]) -> Period:
     if "from" in query:
         return Period.of_dates(query["from"], query.get("to", timezone.localdate()))
+    if "to" in query:
+        raise Invalid.at("from", _("Give the first day too."))
     return reading.Period.last(query["days"])
 
 
