@@ -20,7 +20,7 @@ class Kind(models.TextChoices):
 _SUMMARIES: dict[str, Any] = {
     Kind.LOW_SUCCESS: gettext_lazy("Failed %(failures)d of %(calls)d calls in the last %(days)d days."),
     Kind.MISROUTED: gettext_lazy(
-        "Of %(calls)d calls, many belong elsewhere: "
+        "%(misrouted)d of %(calls)d calls clearly belong elsewhere. All evidence: "
         "%(confirmed)d confirmed, %(behavioural)d behavioural, %(suspected)d suspected."
     ),
     Kind.SLOW: gettext_lazy("%(slow_calls)d of %(calls)d calls took longer than %(threshold_ms)d ms."),

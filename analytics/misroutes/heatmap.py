@@ -15,6 +15,8 @@ _MOST = 14
 
 
 def figure(pairs: Sequence[Pair], link: Callable[[Pair], str]) -> dict[str, Any]:
+    # Faint suspicions would fill the map with zeros, so they are drawn only where there is nothing else.
+    pairs = [pair for pair in pairs if pair.clear] or pairs
     called = list(dict.fromkeys(pair.skill for pair in pairs))[:_MOST]
     suggested = list(dict.fromkeys(pair.suggested for pair in pairs if pair.skill in called))[:_MOST]
     by_ids = {(pair.skill.pk, pair.suggested.pk): pair for pair in pairs}

@@ -103,7 +103,7 @@ def _lists(
         (_("Empty results"), tally.counts[Status.NO_DATA], calls(status=Status.NO_DATA)),
         (_("Retried"), tally.details["retried"], calls(mark="retried")),
         (_("Arguments repaired"), tally.details["repaired"], calls(mark="repaired")),
-        (_("Hesitation: another skill was tried next"), tally.details["hesitated"], calls(mark="hesitated")),
+        (_("Hesitated between skills"), tally.details["hesitated"], calls(mark="hesitated")),
     ]
     errors = [
         *(
@@ -115,9 +115,13 @@ def _lists(
             for code, n in tally.top("error")[: _SHOWN - 3]
         ),
     ]
+    invalid = by_field("invalid", "invalid_field")
+    # Imported calls name no field.
+    if not invalid and (count := tally.counts[Status.INVALID_PARAMS]):
+        invalid = [(_("No field named"), count, calls(status=Status.INVALID_PARAMS))]
     return [
         (_("Signs of strain"), signs),
         (_("Error classes and top errors"), errors),
-        (_("Invalid arguments by field"), by_field("invalid", "invalid_field")),
+        (_("Invalid arguments by field"), invalid),
         (_("Repairs by field"), by_field("repair", "repaired_field")),
     ]

@@ -36,7 +36,9 @@ def overview(request: Request) -> HttpResponse:
         "totals": reading.totals(rows),
         "page": shown,
         "rows": [(pair, link(pair)) for pair in shown],
-        "charts": [(_("The most confused skills"), heatmap.figure(pairs, link))] if pairs else [],
+        "charts": [(_("Clear cases between the most confused skills"), heatmap.figure(pairs, link))]
+        if pairs
+        else [],
     }
     return render(request, "misroutes/overview.html", context)
 

@@ -35,9 +35,17 @@ class DecisionForm(Form):
         widget=forms.DateInput({"type": "date"}, "%Y-%m-%d"),
     )
     merge_into = forms.ModelChoiceField(
-        Skill.objects.none(), label=gettext_lazy("Merge into"), required=False
+        Skill.objects.none(),
+        label=gettext_lazy("Merge into"),
+        required=False,
+        empty_label=gettext_lazy("Not chosen yet"),
     )
-    owner = forms.ModelChoiceField(Principal.objects.none(), label=gettext_lazy("Owner"), required=False)
+    owner = forms.ModelChoiceField(
+        Principal.objects.none(),
+        label=gettext_lazy("Owner"),
+        required=False,
+        empty_label=gettext_lazy("Nobody yet"),
+    )
     note = Text(gettext_lazy("Note"), rows=3, max_length=MAX_COMMENT)
 
     def __init__(self, *args: Any, finding: Finding, **kwargs: Any) -> None:
