@@ -90,7 +90,7 @@ class Health:
         if self._idle(skill) > timedelta(days=limits.unused_days):
             found[Kind.UNUSED] = 0
         if (wrong := self.misrouted.get(skill.pk)) and wrong.is_flagged(limits.misrouted_percent / 100):
-            found[Kind.MISROUTED] = max(wrong.clear, wrong.confirmed)
+            found[Kind.MISROUTED] = wrong.affected
         if slow >= _FEWEST_SLOW and exceeds(slow, ran, _SLOW_PERCENT):
             found[Kind.SLOW] = slow
         if exceeds(invalid, ran + invalid, limits.bad_arguments_percent):
@@ -110,7 +110,7 @@ class Health:
         if kind == Kind.MISROUTED:
             return {
                 "calls": max(wrong.calls, self.recent[skill.pk].ran),
-                "misrouted": max(wrong.clear, wrong.confirmed),
+                "misrouted": wrong.affected,
                 **{
                     name: getattr(wrong, name)
                     for name in ("requests", "confirmed", "behavioural", "suspected")

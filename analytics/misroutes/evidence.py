@@ -36,6 +36,11 @@ class Misrouted:
     # With or without a request text, since feedback needs none.
     calls: int = 0
 
+    @property
+    def affected(self) -> int:
+        """The largest of the counts that can raise the flag."""
+        return max(self.clear, self.strong, self.confirmed)
+
     def is_flagged(self, share: float = DEFAULT_SHARE) -> bool:
         """Whether the evidence shows that at least this share of its calls belong elsewhere."""
         judged = max(self.clear, self.strong)

@@ -147,3 +147,11 @@ def test_settings_out_of_range_are_all_named(people):
     with pytest.raises(Invalid) as refusal:
         options.change(people.admin, **wrong)
     assert [problem["field"] for problem in refusal.value.problems] == list(wrong)
+
+
+def test_misroutes_that_scatter_over_many_rivals_all_count_as_affected(people, approved, monkeypatch):
+    version = approved()
+    scattered = flags.misroutes.Misrouted(suspected=30, requests=60, clear=3, strong=30, calls=60)
+    monkeypatch.setattr(flags.misroutes, "by_skill", lambda start, end: {version.skill_id: scattered})
+    (flag,) = flags.current_flags(people.viewer)
+    assert (flag.calls_affected, flag.evidence["misrouted"]) == (30, 30)
