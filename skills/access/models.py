@@ -4,6 +4,7 @@ from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.db import models
 from django.db.models.functions import Lower
 from django.utils import timezone
+from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext_lazy as _
 
 from skills.core.fields import JSONText
@@ -48,6 +49,10 @@ class Principal(AbstractBaseUser):
     roles = JSONText(default=list)
     team = models.ForeignKey(Team, null=True, on_delete=models.PROTECT, related_name="members")
     is_active = models.BooleanField(default=True)
+    # Counts up when the person is deactivated, so that reactivating revives no sign-in.
+    sign_in_epoch = models.PositiveIntegerField(default=0)
+    # A digest of the provider and its name for the person, for one who uses single sign-on.
+    sso_subject = models.CharField(max_length=64, null=True, unique=True)
     # From then on, its MCP tool list has the tool for reading on.
     has_had_cut_result = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
@@ -62,6 +67,11 @@ class Principal(AbstractBaseUser):
     def system(cls, name: str) -> "Principal":
         """The unsaved actor behind commands and jobs, whose authority is access to the host."""
         return cls(name=f"({name})", roles=[Role.ADMIN])
+
+    def _get_session_auth_hash(self, secret: str | None = None) -> str:
+        return salted_hmac(
+            "session", f"{self.sign_in_epoch} {self.password}", secret, algorithm="sha256"
+        ).hexdigest()
 
     @property
     def is_agent(self) -> bool:
