@@ -33,6 +33,8 @@ def read(data: bytes, *, base_url: str = "") -> Iterator[Item | Unreadable]:
         return iter([Unreadable("", str(error))])
     if openapi.is_document(document):
         return openapi.read(document, base_url)
+    if isinstance(document, dict) and "paths" in document and "name" not in document:
+        return iter([Unreadable("", _("An OpenAPI document must give its version, such as openapi: 3.1.0."))])
     if not is_json and _is_manifest(document):
         return iter([manifests.read("", {"skill.yaml": data})])
     if not is_json and not isinstance(document, dict | list):

@@ -20,8 +20,7 @@ _BOOLEANS = {"true": True, "false": False}
 _WORDS = {**_BOOLEANS, "yes": True, "no": False, "on": True, "off": False}
 _TAG = "tag:yaml.org,2002:"
 _TAGS = {None, *(_TAG + kind for kind in ("str", "seq", "map", "int", "float", "bool", "null", "timestamp"))}
-# Ten times as fast, but it refuses the escaped surrogate pairs that converters from JSON write.
-_FOR_LARGE_FILES = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_FAST = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 # Keys of a schema whose values are of that schema's type.
 _INSTANCES = ("default", "enum", "const", "examples")
 _FLAGS = ("required", "nullable", "additionalProperties", "uniqueItems")
@@ -34,19 +33,34 @@ def loads(
     if len(data) > limit:
         raise ValueError(_("The file may hold %(limit)d KiB at most.") % {"limit": limit >> 10})
     try:
-        events = yaml.parse(data, _FOR_LARGE_FILES if len(data) > MAX_BYTES else yaml.BaseLoader)
-        room = max(MAX_EXPANDED, min(MAX_GROWTH * len(data), 2 * limit))
-        node = _Composer(events, room).document()
+        node = _compose(data, max(MAX_EXPANDED, min(MAX_GROWTH * len(data), 2 * limit)))
         return jsontext.tidy(_Reader(texts, flags).value(node, "document"), lenient=True) if node else None
     except yaml.MarkedYAMLError as error:
         cause = error.problem or ""
         if cause.startswith("mapping values"):
             cause = _("check the indentation, and put quotes around a text that holds a colon")
         raise ValueError(_at(error.problem_mark, cause)) from None
-    except yaml.YAMLError:
+    except yaml.reader.ReaderError as error:
+        if "characters are not allowed" in error.reason:
+            line = data.count(b"\n", 0, error.position) + 1
+            raise ValueError(_("Remove the control character at line %(line)d.") % {"line": line}) from None
         raise ValueError(_("The file is not UTF-8 text. Save it as UTF-8.")) from None
     except RecursionError:
-        raise ValueError(_("The YAML is nested too deeply, or contains itself.")) from None
+        raise ValueError(_too_deep()) from None
+
+
+def _compose(data: bytes, room: int) -> yaml.Node | None:
+    try:
+        return _Composer(yaml.parse(data, _FAST), room).document()
+    except yaml.MarkedYAMLError:
+        if len(data) > MAX_BYTES:
+            raise
+    # The slow parser words its errors better, and reads the escaped surrogates that come from JSON.
+    return _Composer(yaml.parse(data, yaml.BaseLoader), room).document()
+
+
+def _too_deep() -> str:
+    return _("The YAML is nested too deeply, or contains itself.")
 
 
 def _at(mark: Any, cause: str) -> str:
@@ -73,10 +87,10 @@ class _Composer:
 
     def _node(self, event: Any, depth: int) -> yaml.Node:
         if depth > jsontext.MAX_DEPTH:
-            raise RecursionError
+            raise ValueError(_too_deep())
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self._anchors:
-                cause = _("an alias must follow its anchor, and the YAML cannot be one that contains itself")
+                cause = _("an alias has no anchor before it, or contains itself")
                 raise ValueError(_at(event.start_mark, cause))
             node, size, count = self._anchors[event.anchor]
             self._grow(size, count)
@@ -87,7 +101,7 @@ class _Composer:
         self._grow(4 + len(getattr(event, "value", "")), 1)
         if isinstance(event, yaml.ScalarEvent):
             style = "'" if event.tag == _TAG + "str" else event.style
-            node = yaml.ScalarNode("", event.value, event.start_mark, style=style)
+            node = yaml.ScalarNode("", event.value, style=style)
         else:
             items = []
             while not isinstance(inner := next(self._events), yaml.CollectionEndEvent):
@@ -96,7 +110,7 @@ class _Composer:
                 node = yaml.SequenceNode("", items)
             else:
                 node = yaml.MappingNode("", list(zip(items[::2], items[1::2], strict=True)))
-            node.start_mark = event.start_mark
+        node.start_mark = event.start_mark
         if event.anchor:
             self._anchors[event.anchor] = node, self._size - size, self._count - count
         return node

@@ -130,7 +130,9 @@ def _form(source: Source, inputs: Inputs, media: dict[str, Any], kind: str) -> S
         fields = {name: files.get(name, rule) for name, rule in variant.get("properties", {}).items()}
         return variant | {"properties": fields} if fields else variant
 
-    choices = {k: [with_files(source.flat(b)) for b in schema[k]] for k in ("anyOf", "oneOf") if k in schema}
+    choices: Schema = {
+        k: [with_files(source.flat(b)) for b in schema[k]] for k in ("anyOf", "oneOf") if k in schema
+    }
     return {"type": "object", **with_files(schema), **choices}
 
 
@@ -171,6 +173,5 @@ def _spread(schema: Schema, inputs: Inputs, is_required: bool) -> None:
     elif needed:
         # The body may be left out, but not be half given.
         inputs.settings["omit_empty_body"] = True
-        first, *rest = needed
-        rules = {name: [first] for name in fields if name != first} | ({first: rest} if rest else {})
-        inputs.rules["dependentRequired"] = rules | schema.get("dependentRequired", {})
+        is_given = {"anyOf": [{"required": [name]} for name in fields]}
+        inputs.rules |= {"if": is_given, "then": {"required": needed}}

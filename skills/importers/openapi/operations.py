@@ -29,6 +29,7 @@ class Operation:
 
 
 def item(source: Source, operation: Operation, name: str, base_url: str) -> Item:
+    source.spend()
     own = operation.own
     base, warnings = servers.base(source, [own, operation.path_item, source.document], base_url)
     auths, advice = security.credentials(source, own, base)

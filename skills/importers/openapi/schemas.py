@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from skills.core import jsontext
 from skills.core.schemas import Schema, walk
 from skills.importers.openapi import keywords
-from skills.importers.openapi.source import STEP_BYTES, Source, mapping
+from skills.importers.openapi.source import STEP_BYTES, Source, listed, mapping
 
 MAX_BYTES = 192 * 1024
 # Levels of JSON, of which a stored schema may have 64.
@@ -158,7 +158,7 @@ def outline(source: Source, node: Any) -> Schema:
     while pending:
         node, into, depth = pending.popleft()
         schema = source.flat(node)
-        branches = [b for b in schema.get("anyOf", schema.get("oneOf", ())) if b != keywords.NULL]
+        branches = [b for b in listed(schema.get("anyOf") or schema.get("oneOf")) if b != keywords.NULL]
         if len(branches) == 1:
             schema = source.flat(branches[0]) | schema
         if "description" in schema:

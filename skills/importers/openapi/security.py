@@ -8,14 +8,14 @@ from urllib.parse import urljoin, urlsplit
 from django.utils.translation import gettext as _
 
 from skills.importers.openapi.source import Source, Unusable, listed, mapping, text
-from skills.registry.kinds.http import can_send, url_fault
+from skills.registry.kinds.http import NO_SERVER, can_send, url_fault
 
 Auth = dict[str, Any]
 
 
 def credentials(source: Source, operation: dict[str, Any], base: str) -> tuple[list[Auth], list[str]]:
     """Those of the first alternative that can be met, and what the draft should say about them."""
-    offered = [mapping(o) for o in listed(operation.get("security", source.document.get("security")))]
+    offered = [mapping(o) for o in listed(operation.get("security", source.document.get("security")))[:20]]
     usable = []
     for option in filter(None, offered):
         with suppress(Unusable, ValueError):
@@ -69,7 +69,7 @@ def _auth(source: Source, name: str, scopes: Any, base: str) -> tuple[Auth, bool
 
 
 def _slug(name: str) -> str:
-    return re.sub(r"[^\w-]+", "-", name).strip("-")[:60]
+    return re.sub(r"\W+", "-", name[:200]).strip("-")[:60]
 
 
 def _advice(auth: Auth, base: str) -> str:
@@ -85,5 +85,5 @@ def _advice(auth: Auth, base: str) -> str:
     ) % {
         "secret": auth["secret"],
         "value": holds.get(auth["type"], _("the API key")),
-        "hosts": ", ".join(hosts),
+        "hosts": ", ".join(hosts).replace(NO_SERVER, _("the service's host")),
     }

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 from typing import Any
-from urllib.parse import quote
 
 from django.utils.translation import gettext as _
 
+from skills.core import jsontext
 from skills.core.schemas import Schema, resolve
 from skills.importers.openapi import keywords
 
@@ -14,12 +14,19 @@ MAX_CHAIN = 64
 MAX_WRITTEN_BYTES = 256 * 1024 * 1024
 STEP_BYTES = 40
 _CHOICES = ("anyOf", "oneOf")
+_OWN_DEFINITIONS = ("#/definitions/", "#/$defs/")
 # These say nothing about which values fit.
 NOTES = ("description", "title", "default", "example", "examples", "deprecated", "readOnly", "writeOnly")
 
 
 class Unusable(Exception):
     """Why an operation cannot be imported."""
+
+
+class _Bound(str):
+    """A reference whose target depends on where it stands."""
+
+    target: Any = None
 
 
 def mapping(value: Any) -> dict[str, Any]:
@@ -43,7 +50,7 @@ class Source:
         self._left = MAX_WRITTEN_BYTES
         # Each entry holds its node, whose id could otherwise be reused.
         self._flat: dict[int, tuple[Any, Schema]] = {}
-        _anchor_references(document, "#", {})
+        _bind_references(document, ())
 
     def spend(self, size: int = STEP_BYTES) -> None:
         self._left -= size
@@ -53,6 +60,8 @@ class Source:
 
     def target(self, node: Any) -> Any:
         reference = mapping(node).get("$ref")
+        if isinstance(reference, _Bound) and reference.target:
+            return reference.target
         is_local = isinstance(reference, str) and reference.startswith("#/")
         return resolve(self.document, str(reference)) if is_local else None
 
@@ -64,6 +73,7 @@ class Source:
                 return mapping(node)
             if not isinstance(target := self.target(node), dict):
                 raise Unusable(_unfollowed(node))
+            self.spend(len(jsontext.dumps(target)))
             node = target | {key: value for key, value in node.items() if key != "$ref"}
         raise Unusable(_too_long())
 
@@ -87,8 +97,8 @@ class Source:
         if id(node) not in self._flat:
             merged: Schema = {}
             for part in self._parts(node, set(), ()):
-                self.spend(STEP_BYTES * (1 + len(mapping(merged.get("properties")))))
                 merged = _merge(merged, part)
+                self.spend(STEP_BYTES + sum(len(v) for v in merged.values() if isinstance(v, dict | list)))
             self._flat[id(node)] = node, keywords.standard(merged)
         return self._flat[id(node)][1]
 
@@ -154,21 +164,17 @@ def _refine(base: Any, more: Any) -> Any:
     return {"allOf": [base, more]}
 
 
-def _anchor_references(node: Any, pointer: str, scope: dict[str, str]) -> None:
+def _bind_references(node: Any, scopes: tuple[Schema, ...]) -> None:
     """A pasted JSON Schema refers to its own `definitions` as if it were the whole document."""
     if isinstance(node, dict):
-        for key in ("definitions", "$defs") if pointer != "#" else ():
-            if names := mapping(node.get(key)):
-                scope = scope | {f"#/{key}/{name}": pointer for name in names}
-        if scope and isinstance(reference := node.get("$ref"), str) and reference in scope:
-            node["$ref"] = scope[reference] + reference[1:]
-    for step, child in node.items() if isinstance(node, dict) else enumerate(node):
+        if "definitions" in node or "$defs" in node:
+            scopes = (node, *scopes)
+        if scopes and isinstance(given := node.get("$ref"), str) and given.startswith(_OWN_DEFINITIONS):
+            node["$ref"] = bound = _Bound(given)
+            bound.target = next(filter(None, (resolve(scope, given) for scope in scopes)), None)
+    for child in node.values() if isinstance(node, dict) else node:
         if isinstance(child, dict | list):
-            _anchor_references(child, f"{pointer}/{_escaped(str(step))}", scope)
-
-
-def _escaped(step: str) -> str:
-    return step if step.isalnum() else quote(step.replace("~", "~0").replace("/", "~1"))
+            _bind_references(child, scopes)
 
 
 def _unfollowed(node: dict[str, Any]) -> str:

@@ -11,7 +11,7 @@ _NOT_SCHEMA = ("name", "in", "required", "description")
 
 def upgraded(given: list[dict[str, Any]], consumes: Any) -> tuple[list[dict[str, Any]], dict[str, Any]]:
     """The parameters, and the request body."""
-    media = [text(kind) for kind in listed(consumes)]
+    media = [text(kind) for kind in listed(consumes)[:20]]
     parameters = [_parameter(p) for p in given if p["in"] != "body"]
     fields = [p for p in parameters if p["in"] == "formData"]
     body = next((p for p in given if p["in"] == "body"), {})
