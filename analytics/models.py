@@ -72,13 +72,3 @@ class LedgerUnit(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["rollout", "key"], name="one_ledger_unit")]
-
-
-class SpentId(models.Model):
-    """The id of a reported call that retention has deleted, so that importing it again counts nothing."""
-
-    caller = models.ForeignKey("skills.Principal", on_delete=models.CASCADE, related_name="+", db_index=False)
-    external_id = models.CharField(max_length=256)
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["external_id", "caller"], name="one_spent_id")]

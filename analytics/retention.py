@@ -7,9 +7,8 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from analytics.models import SpentId
 from skills.access import options
-from skills.calls.models import Call, Payload, Route
+from skills.calls.models import Call, Payload, Route, SpentId
 from skills.core.turns import writing
 
 # Small, so that calls get the write lock in between.

@@ -18,7 +18,7 @@ from django.db.models import QuerySet
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from analytics.models import Rollup, SpentId, Turn
+from analytics.models import Rollup, Turn
 from analytics.rollups import store
 from analytics.rollups.tally import Tally
 from skills.calls.models import REPORTED, Call, Source, Status
@@ -44,9 +44,9 @@ def catch_up(max_batches: int | None = None) -> None:
         batches += 1
         with transaction.atomic():
             Turn.objects.update(taken_at=timezone.now())
-            calls = _rows(uncounted(), *_OUTCOME, "session", "external_id", limit=BATCH)
+            calls = _rows(uncounted(), *_OUTCOME, "session", limit=BATCH)
             Call.objects.filter(pk__in=[call.pk for call in calls]).update(counted=True)
-            fresh = _first_seen(calls)
+            fresh = _outside_playground(calls)
             store.add(_tally(fresh, _hesitations(fresh)))
         if len(calls) < BATCH:
             return
@@ -70,7 +70,7 @@ def _adopt(orphans: QuerySet[Call], skill_id: int, name: str) -> int:
         Turn.objects.update(taken_at=timezone.now())
         batch = Call.objects.filter(pk__in=list(orphans.values_list("pk", flat=True)[:BATCH]))
         adopted = batch.update(skill=skill_id, skill_name=name)
-        calls = _first_seen(_rows(batch.filter(counted=True), *_OUTCOME, "external_id", "hesitated"))
+        calls = _rows(batch.filter(counted=True), *_OUTCOME, "hesitated")
         cells = _tally(calls, [call for call in calls if call.hesitated])
         # The other scopes have them already.
         store.add({cell: tally for cell, tally in cells.items() if cell[0] in (Scope.SKILL, Scope.DOMAIN)})
@@ -92,11 +92,8 @@ def _rows(calls: QuerySet[Call], *columns: str, limit: int | None = None) -> lis
     return list(placed.values_list(*_PLACE, *columns, named=True)[:limit])
 
 
-def _first_seen(calls: list[Any]) -> list[Any]:
-    """Without the playground, and without imports of calls that were counted and have since been deleted."""
-    ids = SpentId.objects.filter(external_id__in={call.external_id for call in calls} - {""})
-    spent = set(ids.values_list("caller", "external_id"))
-    return [c for c in calls if c.source != Source.PLAYGROUND and (c.caller_id, c.external_id) not in spent]
+def _outside_playground(calls: list[Any]) -> list[Any]:
+    return [call for call in calls if call.source != Source.PLAYGROUND]
 
 
 def _tally(calls: list[Any], hesitant: list[Any]) -> dict[store.Cell, Tally]:

@@ -199,3 +199,13 @@ class Breaker(models.Model):
     failures = models.PositiveIntegerField(default=0)
     # Calls are refused until then. After it, the first call is the probe.
     open_until = models.DateTimeField(null=True)
+
+
+class SpentId(models.Model):
+    """The id of a reported call that retention has deleted, which makes it a duplicate if it comes again."""
+
+    caller = models.ForeignKey(Principal, on_delete=models.CASCADE, related_name="+", db_index=False)
+    external_id = models.CharField(max_length=256)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["external_id", "caller"], name="one_spent_id")]

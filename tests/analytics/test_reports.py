@@ -13,8 +13,10 @@ from analytics import charts, gaps, reports, retention
 from analytics.rollups import counting, reading
 from analytics.rollups.tally import STATUSES
 from skills.access import options
-from skills.calls.models import Call, Payload, Route
+from skills.calls.models import RAN, Call, Payload, Route
 from skills.core import spreadsheets
+from skills.importers.history import intake
+from skills.importers.history.fields import Reported
 from tests.support.calls import log_calls
 
 
@@ -35,18 +37,20 @@ def test_rollups_equal_a_recount_with_late_and_repeated_imports_and_after_retent
     history = [
         {
             "version": chance.choice(versions),
-            "caller": chance.choice([people.agent, people.operator]),
+            "caller": chance.choice([people.admin, people.operator]),
             "status": chance.choice(STATUSES),
             "at": now - timedelta(days=chance.uniform(0, 40)),
-            "external_id": str(number),
-            "attempts": chance.randint(1, 2),
+            "id": str(number),
         }
         for number in range(120)
     ]
-    arrivals = history + chance.choices(history, k=120)
+    arrivals, seen = history + chance.choices(history, k=120), set()
     for call in chance.sample(arrivals, len(arrivals)):
-        if not Call.objects.filter(external_id=call["external_id"]).exists():
-            log_calls(**call, source="import")
+        version = call["version"]
+        told = Reported("", call["id"], call["at"], version.skill.name, call["status"], version.label, 5)
+        report = intake.import_calls(call["caller"], [told])
+        assert (report.imported, report.duplicates) == ((0, 1) if call["id"] in seen else (1, 0))
+        seen.add(call["id"])
         if chance.random() < 0.1:
             chance.choice([counting.catch_up, retention.run])()
     counting.catch_up()
@@ -66,7 +70,7 @@ def test_rollups_equal_a_recount_with_late_and_repeated_imports_and_after_retent
             for key, tally in reading.tallies(scope, set(map(key_of, history)), period).items():
                 own = [call for call in within if key_of(call) == key]
                 assert +tally.counts == Counter(call["status"] for call in own)
-                assert tally.details["retried"] == sum(call["attempts"] > 1 for call in own)
+                assert tally.latency.total() == sum(call["status"] in RAN for call in own)
 
 
 def test_payloads_requests_and_calls_each_have_their_own_retention(people, approved):

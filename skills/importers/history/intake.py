@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from skills.access import policy
 from skills.access.models import Principal
 from skills.audit import log as audit
-from skills.calls.models import Call, Source
+from skills.calls.models import Call, Source, SpentId
 from skills.core import jsontext
 from skills.importers.history.fields import Reported
 from skills.importers.history.reporter import Reporter
@@ -43,6 +43,12 @@ class Report:
 def reported_by(actor: Principal) -> QuerySet[Call]:
     # The second condition is that of the unique index, which is not used without it.
     return Call.objects.filter(caller=actor).exclude(external_id="").order_by()
+
+
+def spent_ids(actor: Principal, ids: Iterable[str]) -> set[str]:
+    """Ask after reading the log: retention may move an id from there to here at any moment."""
+    spent = SpentId.objects.filter(caller=actor, external_id__in=list(ids))
+    return set(spent.values_list("external_id", flat=True))
 
 
 def import_calls(actor: Principal, entries: Iterable[Reported | Unreadable]) -> Report:
@@ -87,6 +93,8 @@ def _store(reporter: Reporter, batch: list[Reported], report: Report) -> list[tu
         reporter.take_turn()
         known = reported_by(reporter.actor).filter(external_id__in=list(fresh))
         for external_id in known.values_list("external_id", flat=True):
+            del fresh[external_id]
+        for external_id in spent_ids(reporter.actor, fresh):
             del fresh[external_id]
         _insert([call for _told, call in fresh.values()])
     report.imported += len(fresh)

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from datetime import UTC, datetime
+from itertools import chain
 
 from django.db import transaction
 from django.utils.translation import gettext as _
@@ -11,7 +12,7 @@ from skills.access.models import Principal
 from skills.calls.models import Call, Payload, Source, Status
 from skills.importers.history import fields, moments
 from skills.importers.history.fields import Reported
-from skills.importers.history.intake import Report, reported_by
+from skills.importers.history.intake import Report, reported_by, spent_ids
 from skills.importers.history.matching import Group, Mark, Trace
 from skills.importers.history.otlp import LAYERS, Span
 from skills.importers.history.reporter import Reporter
@@ -87,6 +88,8 @@ def _store(reporter: Reporter, traces: list[tuple[str, list[tuple[Mark, Call]]]]
                     _complete(group.call, call, is_stored=group not in new)
                 trace.add(group, mark)
                 grown[group] = None
+        for group in _deleted(reporter.actor, list(new)):
+            del new[group], grown[group]
         Call.objects.bulk_create([group.call for group in new])
         Payload.objects.bulk_create(
             [Payload(call_id=group.call.pk, log=group.log) for group in grown],
@@ -95,6 +98,13 @@ def _store(reporter: Reporter, traces: list[tuple[str, list[tuple[Mark, Call]]]]
             update_fields=["log"],
         )
     return len(new)
+
+
+def _deleted(actor: Principal, groups: list[Group]) -> list[Group]:
+    """Those that retention has deleted. Any of its spans may have given such a call its id."""
+    ids = {group: {group.call.external_id[:32] + mark.span for mark in group.marks} for group in groups}
+    spent = spent_ids(actor, chain.from_iterable(ids.values()))
+    return [group for group in groups if ids[group] & spent]
 
 
 def _load(actor: Principal, trace_id: str) -> Trace:

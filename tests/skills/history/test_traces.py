@@ -1,10 +1,13 @@
 import gzip
 import json
 import time
+from datetime import timedelta
 from itertools import permutations
 
 import pytest
+from django.utils import timezone
 
+from analytics import retention
 from skills.access import grants
 from skills.calls.models import Call
 from skills.importers.history import otlp
@@ -52,6 +55,14 @@ def test_a_call_counts_once_in_any_order_and_when_sent_again(export):
         for index in order * 2:
             assert export([layers(1, trace)[index]]) == {}
     assert list(Call.objects.values_list("query", flat=True)) == ["Where?"] * 6
+
+
+def test_a_call_that_retention_has_deleted_does_not_come_back(export):
+    export(layers(1)[1:2])
+    Call.objects.update(counted=True, at=timezone.now() - timedelta(days=400))
+    retention.run()
+    export(layers(1) + layers(4, begin=5000))
+    assert [int(call.external_id[32:], 16) for call in Call.objects.all()] == [4]
 
 
 @pytest.mark.parametrize("gap", [0, 20])
