@@ -246,9 +246,15 @@ NEED_A_WORKER = {
     # A grant decides this one, not a role: see api/test_tools.py.
     ("api/v1/skills/<str:skill>/prepare", "POST"),
 }
-PUBLIC = {"login", "logout", "welcome/<token>", "invitation/<token>", "api/"} | {
-    f"api/v1/{name}" for name in ("schema", "docs", "docs.js")
-}
+PUBLIC = {
+    "login",
+    "login/sso",
+    "login/sso/callback",
+    "logout",
+    "welcome/<token>",
+    "invitation/<token>",
+    "api/",
+} | {f"api/v1/{name}" for name in ("schema", "docs", "docs.js")}
 
 
 def planted_review(people, skill, rival, call_id):

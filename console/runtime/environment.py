@@ -5,7 +5,7 @@ import sys
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import SplitResult, urlsplit
 
 import environ
@@ -13,6 +13,8 @@ from cryptography.fernet import Fernet
 
 from console.runtime.home import SetupError, generated_key
 from skills.core.egress import AllowList
+
+_STAFF = ("admin", "author", "reviewer", "operator", "viewer")
 
 
 def text(name: str) -> str:
@@ -47,6 +49,48 @@ def chat_url() -> str:
         if not given or (url.scheme in ("http", "https") and url.hostname and url.port != 0):
             return given
     raise SetupError("SKILLYARD_CHAT_URL must look like https://models.example.com/v1.")
+
+
+class Oidc(NamedTuple):
+    issuer: str
+    client_id: str
+    client_secret: str
+    scopes: str
+    groups_claim: str
+    roles: dict[str, list[str]]
+    teams: dict[str, list[str]]
+
+
+def oidc() -> Oidc | None:
+    if not (issuer := text("OIDC_ISSUER").removesuffix("/.well-known/openid-configuration").rstrip("/")):
+        return None
+    if not issuer.startswith(("https://", "http://")) or not text("OIDC_CLIENT_ID"):
+        raise SetupError("single sign-on needs a URL in SKILLYARD_OIDC_ISSUER, and SKILLYARD_OIDC_CLIENT_ID.")
+    roles = _by_group("OIDC_ROLES")
+    if not roles or {role for some in roles.values() for role in some}.difference(_STAFF):
+        raise SetupError(
+            f"SKILLYARD_OIDC_ROLES must hold GROUP=ROLE pairs, with a role among {', '.join(_STAFF)}."
+        )
+    scopes = dict.fromkeys(["openid", *(text("OIDC_SCOPES") or "profile email").replace(",", " ").split()])
+    client = text("OIDC_CLIENT_ID"), text("OIDC_CLIENT_SECRET")
+    return Oidc(
+        issuer,
+        *client,
+        " ".join(scopes),
+        text("OIDC_GROUPS_CLAIM") or "groups",
+        roles,
+        _by_group("OIDC_TEAMS"),
+    )
+
+
+def _by_group(name: str) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for pair in filter(str.strip, text(name).split(",")):
+        group, _mark, value = map(str.strip, pair.rpartition("="))
+        if not group or not value:
+            raise SetupError(f"SKILLYARD_{name} must hold GROUP=VALUE pairs, separated by commas.")
+        found.setdefault(group, []).append(value)
+    return found
 
 
 def egress_allow() -> AllowList:

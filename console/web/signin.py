@@ -71,12 +71,15 @@ class NewPasswordForm(PasswordForm):
 def sign_in(request: HttpRequest) -> HttpResponse:
     form = SignInForm(request, request.POST if request.method == "POST" else None)
     if form.is_valid():
-        auth.login(request, form.get_user())
-        wanted = request.GET.get("next", "")
-        is_ours = wanted.startswith("/") and url_has_allowed_host_and_scheme(wanted, None)
-        return redirect(wanted if is_ours else "home")
-    context = {"form": form, "needs_first_admin": invitations.needs_first_admin()}
+        return enter(request, form.get_user(), request.GET.get("next", ""))
+    context = {"form": form, "needs_first_admin": invitations.needs_first_admin(), "has_sso": settings.OIDC}
     return render(request, "signin/login.html", context)
+
+
+def enter(request: HttpRequest, person: Any, wanted: str = "") -> HttpResponse:
+    auth.login(request, person, _BACKEND)
+    is_ours = wanted.startswith("/") and url_has_allowed_host_and_scheme(wanted, None)
+    return redirect(wanted if is_ours else "home")
 
 
 @page(post=Action.PUBLIC)
@@ -108,8 +111,7 @@ def _choose_password(
 ) -> HttpResponse:
     if form.is_valid():
         with form.showing_refusals():
-            auth.login(request, save(form.cleaned_data), _BACKEND)
-            return redirect("home")
+            return enter(request, save(form.cleaned_data))
     return render(request, "signin/password.html", {"form": form, "title": title}, status=form.status)
 
 

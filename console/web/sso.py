@@ -91,7 +91,5 @@ def _claim(claims: Any, name: str) -> Any:
 
 def _failed(request: HttpRequest, error: Exception) -> HttpResponse:
     logger.warning("Single sign-on failed: %r", error)
-    text = _(
-        "The provider refused, could not be reached, or took too long. Try again. The cause is in the server's log."
-    )
+    text = _("The provider refused, or could not be reached. Try again. The cause is in the server's log.")
     return errors.show(request, 400, _("Single sign-on failed"), text)

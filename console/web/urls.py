@@ -26,6 +26,7 @@ from console.web import (
     servers,
     signin,
     skill,
+    sso,
     teams,
     version,
 )
@@ -40,6 +41,8 @@ register_converter(RowNumber, "row")
 urlpatterns = [
     path("", home.home, name="home"),
     path("login", signin.sign_in, name="login"),
+    path("login/sso", sso.begin, name="sso"),
+    path("login/sso/callback", sso.end, name="sso-end"),
     path("logout", signin.sign_out, name="logout"),
     path("welcome/<token>", signin.welcome, name="welcome"),
     path("invitation/<token>", signin.invitation, name="invitation"),

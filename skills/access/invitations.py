@@ -16,7 +16,7 @@ _FIRST_ADMIN_SECONDS = 24 * 3600
 
 
 def needs_first_admin() -> bool:
-    return not any(admin.has_usable_password() for admin in principals.admins())
+    return not any(admin.has_usable_password() or admin.sso_subject for admin in principals.admins())
 
 
 def first_admin_token() -> str:
@@ -54,6 +54,8 @@ def invite(actor: Principal, person: Principal) -> str:
     policy.require(actor, policy.Action.ADMINISTER)
     if not policy.may(person, policy.Action.READ):
         raise Conflict(_("Agents and deactivated people cannot sign in to the console."))
+    if person.sso_subject:
+        raise Conflict(_("This person uses single sign-on. A password would outlast their account there."))
     audit.record(actor, "principal.invite", person)
     return f"{person.pk}.{default_token_generator.make_token(person)}"
 

@@ -52,7 +52,7 @@ class Principal(AbstractBaseUser):
     # Counts up when the person is deactivated, so that reactivating revives no sign-in.
     sign_in_epoch = models.PositiveIntegerField(default=0)
     # A digest of the provider and its name for the person, for one who uses single sign-on.
-    sso_subject = models.CharField(max_length=64, null=True, unique=True)
+    sso_subject = models.CharField(max_length=64, null=True, unique=True)  # noqa: DJ001
     # From then on, its MCP tool list has the tool for reading on.
     has_had_cut_result = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)

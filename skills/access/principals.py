@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from django.db.models import ProtectedError
+from django.db.models import F, ProtectedError
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -56,7 +56,7 @@ def create_principal(
 
 
 def update_principal(actor: Principal, principal: Principal, **changes: Any) -> Principal:
-    """Change `roles`, `team` or `is_active`. Deactivating also revokes the principal's keys."""
+    """Change `roles`, `team` or `is_active`. Deactivating also ends the principal's sign-ins and keys."""
     policy.require(actor, policy.Action.ADMINISTER)
     if "roles" in changes:
         changes["roles"] = _checked(changes["roles"])
@@ -69,6 +69,7 @@ def update_principal(actor: Principal, principal: Principal, **changes: Any) -> 
         principal.refresh_from_db()
         if not principal.is_active:
             principal.keys.filter(revoked_at=None).update(revoked_at=timezone.now())
+            Principal.objects.filter(pk=principal.pk).update(sign_in_epoch=F("sign_in_epoch") + 1)
         if _facts(principal) != before:
             audit.record(actor, "principal.change", principal, before=before, after=_facts(principal))
     return principal

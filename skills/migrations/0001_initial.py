@@ -30,6 +30,8 @@ class Migration(migrations.Migration):
                 ("name", models.CharField(max_length=128, unique=True, verbose_name="Name")),
                 ("roles", skills.core.fields.JSONText(default=list)),
                 ("is_active", models.BooleanField(default=True)),
+                ('sign_in_epoch', models.PositiveIntegerField(default=0)),
+                ('sso_subject', models.CharField(max_length=64, null=True, unique=True)),
                 ("has_had_cut_result", models.BooleanField(default=False)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
             ],

@@ -1,4 +1,4 @@
-"""A real OpenID Connect provider, Django OAuth Toolkit. Usage: python oidc_provider.py FOLDER REDIRECT_URL PORT
+"""Django OAuth Toolkit as a provider. Usage: python oidc_provider.py FOLDER REDIRECT_URL PORT
 
 /as/NAME?groups=a,b signs a browser in at the provider.
 """
