@@ -46,9 +46,11 @@ def declared(source: Source, *holders: dict[str, Any]) -> list[dict[str, Any]]:
     found = {}
     for entry in (entry for holder in holders for entry in listed(holder.get("parameters"))):
         parameter = source.follow(entry)
-        name, place = text(parameter.get("name")), text(parameter.get("in"))
+        name, place = text(parameter.get("name")), text(parameter.get("in")).lower()
+        place = "formData" if place == "formdata" else place
         if place not in (*_PLACES, "body", "formData") or not (name or place == "body"):
-            raise Unusable(_("A parameter needs a name, and a place: path, query, header or cookie."))
+            reason = _("The parameter “%(name)s” needs a name, and `in`: path, query, header or cookie.")
+            raise Unusable(reason % {"name": name[:64]})
         found[place, name.lower() if place == "header" else name] = parameter | {"name": name, "in": place}
     return list(found.values())
 

@@ -1,10 +1,12 @@
 """One level of an OpenAPI schema as JSON Schema 2020-12, without the keywords that are malformed."""
 
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
 from django.utils.translation import gettext as _
 
+from skills.core import jsontext
 from skills.core.schemas import Schema, schema_problems
 from skills.importers.loose_schemas import mend
 
@@ -42,6 +44,7 @@ def standard(given: Schema) -> Schema:
     schema = {key: value.copy() if isinstance(value, dict | list) else value for key, value in given.items()}
     is_nullable = True in (schema.pop("nullable", None), schema.pop("x-nullable", None))
     _modernise(schema)
+    _retype(schema)
     note = mend(schema)
     schema = {k: v for k, v in schema.items() if k in _ANY_VALUE or type(v) in _KINDS.get(k, ())}
     if warnings := [*filter(None, [note]), *_drop_unenforceable(schema)]:
@@ -80,6 +83,18 @@ def _modernise(schema: Schema) -> None:
         if isinstance(schema.get(keyword), list):
             # This is how generators spell null in 3.0, which has no such type.
             schema[keyword] = [NULL if branch == {"nullable": True} else branch for branch in schema[keyword]]
+
+
+def _retype(schema: Schema) -> None:
+    """Values whose type is plainly not the one that their author meant."""
+    for keyword in _COUNTS:
+        if isinstance(count := schema.get(keyword), float) and count.is_integer():
+            schema[keyword] = int(count)
+    if schema.get("type") in ("integer", "number", "boolean") and isinstance(schema.get("default"), str):
+        with suppress(ValueError):
+            schema["default"] = jsontext.loads(schema["default"].lower())
+    if schema.get("type") == "string" and isinstance(schema.get("enum"), list):
+        schema["enum"] = [jsontext.dumps(v) if isinstance(v, int | float) else v for v in schema["enum"]]
 
 
 def _drop_unenforceable(schema: Schema) -> list[str]:

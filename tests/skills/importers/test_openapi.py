@@ -73,6 +73,7 @@ def test_public_cases(shared_data):
     [
         ({"type": "number", "minimum": 0, "exclusiveMinimum": True}, [0.5], [0]),
         ({"type": "number", "maximum": 1, "exclusiveMaximum": False}, [1], [2]),
+        ({"type": "string", "enum": [1, 22], "maxLength": 1.0}, ["1"], [1, "22"]),
         ({"allOf": [ref("Level")], "nullable": True}, [None, "low"], ["mid"]),
         ({"anyOf": [ref("Level"), {"nullable": True}]}, [None, "low"], [3]),
         ({"oneOf": [TEXT, {"type": "integer"}], "nullable": True}, [None, 1], [[]]),
@@ -120,7 +121,7 @@ def test_an_optional_body_is_absent_or_whole():
 
 
 def test_a_default_in_a_body_is_told_but_not_filled_in():
-    item = posting({"properties": {"size": {"type": "integer", "default": 5}}})
+    item = posting({"properties": {"size": {"type": "integer", "default": "5"}}})
     assert item.fields["parameters"]["properties"]["size"] == {
         "type": "integer",
         "description": "(default: 5)",
