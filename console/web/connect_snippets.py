@@ -86,7 +86,7 @@ def mcp(url: str) -> list[Snippet]:
         return _("Add to %(file)s.") % {"file": file}
 
     run = _("Run in a terminal.")
-    add = f'mcp add --scope user --transport http skillyard "{url}" \\\n  --header {_BEARER}'
+    add = f'mcp add --scope user --transport http \\\n  skillyard "{url}" \\\n  --header {_BEARER}'
     codex = f'[mcp_servers.skillyard]\nurl = "{url}"\nbearer_token_env_var = "SKILLYARD_KEY"'
     cursor = servers(url=url, headers={"Authorization": "Bearer ${env:SKILLYARD_KEY}"})
     prompt = {"type": "promptString", "id": "skillyard-key", "description": "Skillyard key", "password": True}

@@ -5,7 +5,14 @@ import re
 
 import pytest
 
-from tests.support.server import ok, unique
+from tests.support.server import Server, ok, unique
+
+
+@pytest.fixture(scope="module")
+def server():
+    """Not the shared one, because the cases fix their skills' names."""
+    with Server() as started:
+        yield started
 
 
 @pytest.fixture

@@ -21,7 +21,7 @@ def portable(schema: Schema, stand_ins: Mapping[str, str]) -> Schema:
             declared["$defs"] = used
             # An older dialect's own check does not look inside `$defs`.
             if dialect(schema) is not Draft202012Validator:
-                Draft202012Validator.check_schema(declared, format_checker=None)
+                Draft202012Validator.check_schema(declared)
     except (TooTangled, RecursionError, SchemaError, TypeError, AttributeError, LookupError):
         # One such skill must not cost the caller its whole list.
         names = schema.get("properties", {})

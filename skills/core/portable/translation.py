@@ -130,7 +130,7 @@ class Translation:
         return result
 
     def _beside(self, rules: Schema) -> Schema:
-        found = [{"$ref": self._refer(rules[key])} for key in REFERENCES if key in rules]
+        found: list[Schema] = [{"$ref": self._refer(rules[key])} for key in REFERENCES if key in rules]
         # Loosened branches may overlap, so `oneOf` becomes `anyOf`.
         for key in ("anyOf", "oneOf"):
             if options := [self._translate(option) for option in rules.get(key, ()) if option is not False]:
