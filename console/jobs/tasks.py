@@ -24,7 +24,7 @@ from skills.importers.servers import syncing
 
 class Job(NamedTuple):
     seconds: int
-    run: Callable[[], object]
+    run: Callable[[], None]
 
 
 SCHEDULE = {

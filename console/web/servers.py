@@ -43,7 +43,7 @@ class ServerForm(Form):
         required=False,
         help_text=gettext_lazy("Such as uvx mcp-server-time. It runs on Skillyard's hosts, with no sandbox."),
     )
-    prefix = forms.CharField(
+    prefix = forms.CharField(  # type: ignore[assignment]
         label=gettext_lazy("Prefix"),
         required=False,
         help_text=gettext_lazy("Put before each name, with a dot."),
@@ -98,7 +98,8 @@ def add(request: Request) -> HttpResponse:
                     request.user, form.settings(), prefix=form.cleaned_data["prefix"], only=_chosen(request)
                 )
                 return done(request, _summary(report), reverse("server", args=[server.pk]))
-    return render(request, "servers/add.html", {"form": form, "offered": offered}, status=form.status)
+    context = {"form": form, "offered": offered, "chosen": request.POST.getlist("ids")}
+    return render(request, "servers/add.html", context, status=form.status)
 
 
 def _chosen(request: Request) -> list[str] | None:

@@ -27,17 +27,13 @@ _KEPT_FAILURES = 200
 _slots = threading.BoundedSemaphore(4)
 
 
-def start_due() -> list[threading.Thread]:
+def start_due() -> None:
     """Returns at once. Each server gets a thread of its own, so a dead one delays no other job."""
-    now, started = timezone.now(), []
-    due = Server.objects.filter(due_at__lte=now)
+    due = Server.objects.filter(due_at__lte=timezone.now())
     for server in due.select_related("team").order_by("due_at"):
         if not _slots.acquire(blocking=False):
             break
-        thread = threading.Thread(target=_work, args=(server,), name="sync", daemon=True)
-        thread.start()
-        started.append(thread)
-    return started
+        threading.Thread(target=_work, args=(server,), name="sync", daemon=True).start()
 
 
 def _work(server: Server) -> None:
