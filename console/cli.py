@@ -32,6 +32,9 @@ def main() -> None:
         from django.core.management import execute_from_command_line
 
         os.environ["DJANGO_SETTINGS_MODULE"] = "console.settings"
+        if words[0] == "serve" and "--demo" in words:
+            # Settings choose the data folder before any command reads its options.
+            os.environ["SKILLYARD_DEMO"] = "1"
         # NumPy's threads spin while they wait, which slows everything else on a small host.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         # The database holds password hashes and payloads, so new files are for this user alone.

@@ -1,5 +1,7 @@
 from django.db import models
 
+from skills.core.fields import JSONText
+
 
 class Heartbeat(models.Model):
     """When a process last said that it was working."""
@@ -14,3 +16,13 @@ class JobTurn(models.Model):
 
     job = models.CharField(max_length=64, primary_key=True)
     period = models.BigIntegerField()
+
+
+class Demo(models.Model):
+    """A single row, which marks a database whose data is made up."""
+
+    password = models.CharField(max_length=64)
+    # By agent. Kept readable, since the demo prints one and makes calls with all.
+    keys = JSONText(default=dict)
+    service_port = models.PositiveIntegerField()
+    is_complete = models.BooleanField(default=False)

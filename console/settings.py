@@ -11,6 +11,7 @@ PACKAGE = Path(__file__).resolve().parent
 DATA_DIR = home.data_dir()
 
 DEBUG = False
+DEMO = bool(environment.text("DEMO"))
 SECRET_KEY = environment.text("SECRET_KEY") or home.generated_key(DATA_DIR, "secret_key")
 ENCRYPTION_KEYS = environment.encryption_keys(DATA_DIR)
 DATABASES = {"default": environment.database(DATA_DIR)}

@@ -64,6 +64,7 @@ _V1 = [
     path("export", imports.Export.as_view()),
     path("skills/<str:skill>/export", imports.Export.as_view()),
     path("tools", tools.Tools.as_view()),
+    path("skills/<str:skill>/prepare", tools.Preparation.as_view()),
     path("route", routing.Search.as_view()),
     path("routes", routing.Routes.as_view()),
     path("router", routing.Router.as_view()),

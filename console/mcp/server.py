@@ -50,7 +50,8 @@ def manager() -> StreamableHTTPSessionManager:
 async def _list_tools(context: Any, params: wire.PaginatedRequestParams | None) -> wire.ListToolsResult:
     if params and params.cursor:
         raise MCPError(wire.INVALID_PARAMS, "The list has one page, and no cursor.")
-    return wire.ListToolsResult(tools=await gateway.in_thread(tools.listed, context.request.scope["caller"]))
+    caller = context.request.scope["caller"]
+    return wire.ListToolsResult(tools=await gateway.in_thread(tools.listed, caller, context.protocol_version))
 
 
 async def _call_tool(context: Any, params: wire.CallToolRequestParams) -> wire.CallToolResult:

@@ -12,7 +12,10 @@ from console.mcp.endpoint import Caller
 from skills.access.generation import snapshot
 from skills.calls import lookup
 from skills.calls.models import Source, Status
+from skills.core import jsontext
 from skills.core.errors import NotFound
+from skills.core.portable import keys
+from skills.core.schemas import Schema
 from skills.execution import answers, paging
 from skills.registry.models import Version
 from skills.rollout import serving
@@ -20,34 +23,50 @@ from skills.routing import router
 
 logger = logging.getLogger(__name__)
 
+_FULL_SCHEMAS_SINCE = "2026-07-28"
+_DIALECT = "https://json-schema.org/draft/2020-12/schema"
 
-def listed(caller: Caller) -> list[wire.Tool]:
+
+def listed(caller: Caller, revision: str) -> list[wire.Tool]:
     if caller.searches:
         return [own_tools.FIND, own_tools.CALL]
-    tools = _declared(serving.versions_for(caller.key.principal, caller.session))
+    tools = _declared(
+        serving.versions_for(caller.key.principal, caller.session), revision >= _FULL_SCHEMAS_SINCE
+    )
     # An agent whose results always fit is spared a tool that it would never use.
     return [*tools, own_tools.READ] if tools and paging.has_been_cut(caller.key.principal) else tools
 
 
-def _declared(versions: list[Version]) -> list[wire.Tool]:
-    known: dict[int, wire.Tool | None] = snapshot().get("mcp tools", dict)
+def _declared(versions: list[Version], full_schemas: bool = False) -> list[wire.Tool]:
+    known: dict[int, wire.Tool | None] = snapshot().get(("mcp tools", full_schemas), dict)
     for version in versions:
         if version.pk not in known:
-            known[version.pk] = _tool(version)
+            known[version.pk] = _tool(version, full_schemas)
     return [tool for version in versions if (tool := known[version.pk])]
 
 
-def _tool(version: Version) -> wire.Tool | None:
+def _tool(version: Version, full_schemas: bool) -> wire.Tool | None:
     if version.executor["type"] == "external" or version.skill.alias == own_tools.READ.name:
         return None
     try:
         tool = wire.Tool.model_validate(declarations.declare(version, "mcp"))
+        if full_schemas and _asks_to_stay_whole(version.parameters):
+            tool.input_schema = version.parameters
         tool.model_dump_json()
     except (ValueError, RecursionError):
         # The SDK would fail the whole list for this one tool.
         logger.exception("%s cannot be declared over MCP, and is left out", version)
         return None
     return tool
+
+
+def _asks_to_stay_whole(schema: Schema) -> bool:
+    """Most schemas are simplified for the provider behind the client. One that names the dialect is not."""
+    return (
+        schema.get("$schema") == _DIALECT
+        and not keys.stand_ins(schema)
+        and "x-mcp-header" not in jsontext.dumps(schema)
+    )
 
 
 def find(caller: Caller, arguments: Any) -> dict[str, Any]:

@@ -94,8 +94,9 @@ def _by_group(name: str) -> dict[str, list[str]]:
 
 
 def egress_allow() -> AllowList:
+    demo_service = ["127.0.0.1"] if text("DEMO") else []
     try:
-        return AllowList.parse(text("EGRESS_ALLOW").split(","))
+        return AllowList.parse([*text("EGRESS_ALLOW").split(","), *demo_service])
     except ValueError as error:
         raise SetupError(f"SKILLYARD_EGRESS_ALLOW: {error}") from None
 

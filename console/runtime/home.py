@@ -19,7 +19,8 @@ class SetupError(SystemExit):
 
 
 def data_dir() -> Path:
-    path = Path(os.environ.get("SKILLYARD_DATA_DIR") or platformdirs.user_data_dir("skillyard")).absolute()
+    name = "skillyard-demo" if os.environ.get("SKILLYARD_DEMO") else "skillyard"
+    path = Path(os.environ.get("SKILLYARD_DATA_DIR") or platformdirs.user_data_dir(name)).absolute()
     try:
         path.mkdir(parents=True, exist_ok=True, mode=0o700)
         tempfile.TemporaryFile(dir=path).close()

@@ -20,7 +20,9 @@ from console.runtime.home import SetupError
 logger = logging.getLogger(__name__)
 
 # Calls in flight get this long to end. The web process stops first, while a worker can still answer it.
-STOP_SECONDS = {"web": 25, "scheduler": 5, "worker": 25}
+STOP_SECONDS = {"web": 25, "scheduler": 5, "demo": 5, "worker": 25}
+# -P keeps a `skills` folder in the working directory from shadowing ours.
+PROGRAM = (sys.executable, "-P", "-m", "console")
 _MAX_RESTART_DELAY = 30
 _OPEN_FILES = 10_240
 
@@ -45,6 +47,15 @@ def _allow_more_open_files() -> None:
         resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
+def child_environment() -> dict[str, str]:
+    import_path = filter(None, (str(settings.PACKAGE.parent), os.environ.get("PYTHONPATH")))
+    return {
+        **os.environ,
+        "SKILLYARD_DATA_DIR": str(settings.DATA_DIR),
+        "PYTHONPATH": os.pathsep.join(import_path),
+    }
+
+
 @dataclass
 class Child:
     role: str
@@ -56,17 +67,12 @@ class Child:
 
 
 class Supervisor:
-    def __init__(self, listener: socket.socket, environment: dict[str, str]) -> None:
+    def __init__(self, listener: socket.socket, environment: dict[str, str], roles: list[str]) -> None:
+        """The last role stops after the others."""
         self._listener = listener
-        import_path = filter(None, (str(settings.PACKAGE.parent), os.environ.get("PYTHONPATH")))
-        self._environment = {
-            **os.environ,
-            **environment,
-            "SKILLYARD_DATA_DIR": str(settings.DATA_DIR),
-            "PYTHONPATH": os.pathsep.join(import_path),
-        }
+        self._environment = child_environment() | environment
         where = f"{socket.gethostname()}:{listener.getsockname()[1]}"
-        self._children = [Child(role, f"{role}@{where}") for role in STOP_SECONDS]
+        self._children = [Child(role, f"{role}@{where}") for role in roles]
         self._stopping = False
 
     def run(self, on_ready: Callable[[], None]) -> None:
@@ -105,9 +111,8 @@ class Supervisor:
             child.process = self._spawn(child)
 
     def _spawn(self, child: Child) -> subprocess.Popen[bytes]:
-        shared = [self._listener.fileno()] if child.role == "web" else []
-        # -P keeps a `skills` folder in the working directory from shadowing ours.
-        command = [sys.executable, "-P", "-m", "console", "child", child.role, child.name, *map(str, shared)]
+        shared = [self._listener.fileno()] if child.role in ("web", "demo") else []
+        command = [*PROGRAM, "child", child.role, child.name, *map(str, shared)]
         # The child watches its standard input, which closes however this process ends.
         return subprocess.Popen(
             command, env=self._environment, stdin=subprocess.PIPE, pass_fds=shared, start_new_session=True

@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 from zoneinfo import available_timezones
 
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.views import redirect_to_login
 from django.core.paginator import Page, Paginator
@@ -98,6 +99,7 @@ def frame(request: HttpRequest) -> dict[str, Any]:
     viewer = getattr(request, "user", None)
     return {
         "viewer": viewer,
+        "is_demo": settings.DEMO,
         "can": {action.name.lower(): policy.may(viewer, action) for action in Action},
         "pending_count": Version.objects.filter(state=Version.State.PENDING).count,
     }

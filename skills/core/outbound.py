@@ -35,6 +35,7 @@ class Reply:
     status: int
     headers: httpx2.Headers
     text: str
+    content: bytes = b""
 
 
 @dataclass
@@ -152,4 +153,4 @@ def send(request: httpx2.Request, deadline: float) -> Reply:
         )
         raise OutboundError("UPSTREAM_ERROR", message, sent=exchange.sent) from error
     text = body.decode(response.encoding or "utf-8", "replace")
-    return Reply(response.status_code, response.headers, text.removeprefix("\ufeff"))
+    return Reply(response.status_code, response.headers, text.removeprefix("\ufeff"), bytes(body))

@@ -1,12 +1,12 @@
 """Skills that answer with their instructions, or with one of their bundled files."""
 
-import base64
 import mimetypes
 from typing import Any
 from urllib.parse import quote, urlencode
 
 from django.conf import settings
 
+from skills.core import content
 from skills.executors.base import Failure, Job, Outcome
 from skills.packages import contents
 from skills.registry.models import Version
@@ -44,8 +44,5 @@ def _file(version: Version, files: contents.Files, path: str) -> dict[str, Any]:
     except UnicodeDecodeError:
         if len(data) > MAX_INLINE_BYTES:
             return {"path": path, "url": _url(version, path), "hint": "It is too large to send. Download it."}
-    kind, coded = mimetypes.guess_type(path)[0] or "application/octet-stream", base64.b64encode(data).decode()
-    if kind.startswith("image/"):
-        return {"content": [{"type": "image", "mimeType": kind, "data": coded}]}
-    resource = {"uri": f"skill://{version.skill.alias}/{quote(path)}", "mimeType": kind, "blob": coded}
-    return {"content": [{"type": "resource", "resource": resource}]}
+    media_type = mimetypes.guess_type(path)[0] or "application/octet-stream"
+    return content.of_bytes(data, media_type, f"skill://{version.skill.alias}/{quote(path)}")

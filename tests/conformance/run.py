@@ -36,8 +36,16 @@ ANSWERS = {
 SCHEMA = {
     "$schema": "https://json-schema.org/draft/2020-12/schema",
     "type": "object",
-    "$defs": {"address": {"type": "object", "properties": {"city": {"type": "string"}}}},
-    "properties": {"name": {"type": "string"}, "address": {"$ref": "#/$defs/address"}},
+    "$defs": {"address": {"$anchor": "addressDef", "type": "object"}},
+    "properties": {
+        "address": {"$ref": "#/$defs/address"},
+        "floor": {"type": "integer"},
+        "box": {"type": "string"},
+    },
+    "allOf": [{"anyOf": [{"required": ["address"]}, {"required": ["box"]}]}],
+    "if": {"required": ["floor"]},
+    "then": {"required": ["address"]},
+    "else": {"minProperties": 1},
     "additionalProperties": False,
 }
 

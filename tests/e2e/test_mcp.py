@@ -142,3 +142,10 @@ def test_search_mode_finds_and_calls_and_keeps_the_request(server, upstream, era
     done = with_client(server, key, use, era=era, path="/mcp?mode=search")
     call = ok(server.api(key).get(f"/calls/{done.meta['skillyard/call']['call_id']}"))
     assert (done.structured_content, call["query"]) == ({"m": 2}, "When is the tide?")
+
+
+def test_a_binary_answer_of_an_http_skill_arrives_as_media(server, upstream):
+    picture = b"\x89PNG\xff\x00"
+    skill = server.live_skill(executor=upstream.executor(Reply(picture, 200, {"Content-Type": "image/png"})))
+    (block,) = ok(rpc(server, "agent", "tools/call", {"name": skill["skill"]}))["result"]["content"]
+    assert (block["type"], base64.b64decode(block["data"])) == ("image", picture)

@@ -28,6 +28,12 @@ def fresh_server():
         yield started
 
 
+@pytest.fixture(scope="module")
+def demo():
+    with Server(options=["--demo"]) as started:
+        yield started
+
+
 @pytest.fixture
 def upstream():
     with Upstream() as started:

@@ -29,7 +29,8 @@ def ok(response):
 
 
 class Server:
-    def __init__(self, command=MANAGE, env=None):
+    def __init__(self, command=MANAGE, env=None, options=()):
+        self.options = options
         self.command = [str(word) for word in command]
         self.folder = Path(tempfile.mkdtemp(prefix="skillyard-server-"))
         self.data_dir = self.folder / "data"
@@ -75,7 +76,7 @@ class Server:
     def start(self):
         with self._log.open("w") as log:
             self.process = subprocess.Popen(
-                [*self.command, "serve", "--port", str(self.port)],
+                [*self.command, "serve", "--port", str(self.port), *self.options],
                 cwd=self.folder,
                 env=self.env,
                 stdin=subprocess.DEVNULL,

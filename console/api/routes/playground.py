@@ -9,7 +9,6 @@ from rest_framework.response import Response
 from console import declarations, gateway
 from console.api.inputs import ClosedInput, Text
 from console.api.outputs import texts
-from console.api.routes import tools
 from console.api.routes.invocation import AnswerSerializer
 from console.api.view import View
 from skills.access.policy import Action
@@ -131,5 +130,4 @@ urlpatterns = [
     path("playground/chat", Chat.as_view()),
     path("playground/chat/<str:conversation>", OneConversation.as_view()),
     path("versions/<int:pk>/try", Try.as_view()),
-    path("skills/<str:skill>/prepare", tools.Preparation.as_view()),
 ]

@@ -28,6 +28,9 @@ class Command(BaseCommand):
         threading.Thread(target=_end_with_supervisor, daemon=True).start()
         if role == "web":
             _serve_web(name, listener)
+        elif role == "demo":
+            health.start_heartbeat(name, role)
+            import_module("console.demo.traffic").run(socket.socket(fileno=listener).getsockname())
         else:
             _work(role, name)
 

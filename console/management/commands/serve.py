@@ -3,7 +3,9 @@ from typing import Any
 
 from django.conf import settings
 
+from console.demo import install
 from console.management.base import OperatorCommand
+from console.models import Demo
 from console.runtime import database, health, supervisor
 from console.runtime.home import SetupError
 from skills.access import invitations
@@ -19,6 +21,9 @@ class Command(OperatorCommand):
             "--host", default="127.0.0.1", help="the address to listen on (default: %(default)s)"
         )
         parser.add_argument("--port", type=int, default=8000, help="default: %(default)s")
+        parser.add_argument(
+            "--demo", action="store_true", help="with made-up skills and history, in a data folder of its own"
+        )
 
     def handle(self, *args: Any, **options: Any) -> None:
         host = options["host"]
@@ -26,18 +31,25 @@ class Command(OperatorCommand):
         database.prepare()
         if settings.REDIS_URL and not health.checks().get("redis"):
             raise SetupError("cannot reach Redis. Start it, or correct SKILLYARD_REDIS_URL.")
+        demo = install.prepare()
         named = f"[{host}]" if ":" in host else host
         local = f"http://{'127.0.0.1' if host in _EVERYWHERE else named}:{listener.getsockname()[1]}"
         # Printed first, so that a script that sees /healthz succeed can count on finding the link.
-        self._greet(settings.PUBLIC_URL or local)
+        self._greet(settings.PUBLIC_URL or local, demo)
         environment = {"SKILLYARD_LISTEN_HOST": "*" if host in _EVERYWHERE else named}
-        supervisor.Supervisor(listener, environment).run(
+        roles = ["web", "scheduler", *(["demo"] if demo else []), "worker"]
+        supervisor.Supervisor(listener, environment, roles).run(
             on_ready=lambda: self._say("Ready. Press Ctrl+C to stop.")
         )
 
-    def _greet(self, url: str) -> None:
+    def _greet(self, url: str, demo: Demo | None) -> None:
         self._say(f"Skillyard is starting at {url}, with its data in {settings.DATA_DIR}")
-        if invitations.needs_first_admin():
+        if demo:
+            self._say(f"Everything in this demo is made up. Sign in at {url}/login")
+            self._say(f"  Name:      {', '.join(install.PEOPLE)}")
+            self._say(f"  Password:  {demo.password}")
+            self._say(f"  Agent key: {demo.keys['agent']}")
+        elif invitations.needs_first_admin():
             self._say("Create the first admin with this one-time link:")
             self._say(f"  {url}/welcome/{invitations.first_admin_token()}")
 

@@ -1,12 +1,13 @@
 """Reading what an upstream answered as a result, or as a classed failure."""
 
+import re
 import time
 from email.utils import mktime_tz, parsedate_tz
 from typing import Any
 
 import httpx2
 
-from skills.core import expressions, jsontext, outbound
+from skills.core import content, expressions, jsontext, outbound
 from skills.executors.base import Failure, Job
 
 _PASSING = (408, 425, 429)
@@ -14,6 +15,7 @@ _BAD_ARGUMENTS = (400, 413, 414, 422)
 # The skill's own set-up is wrong: no change of arguments will help.
 _BAD_SETUP = (401, 403, 405, 406, 407, 415)
 _MAX_RETRY_AFTER = 24 * 3600
+_BINARY = re.compile(r"image/|audio/|video/|font/|application/(?!.*(json|xml|yaml))")
 
 
 def exchange(request: httpx2.Request, job: Job) -> outbound.Reply:
@@ -71,6 +73,9 @@ def result(reply: outbound.Reply, spec: dict[str, Any]) -> Any:
 
 
 def _body(reply: outbound.Reply) -> Any:
+    media_type = reply.headers.get("Content-Type", "").partition(";")[0].strip().lower()
+    if reply.status < 300 and _BINARY.match(media_type) and "\ufffd" in reply.text:
+        return content.of_bytes(reply.content, media_type, "skillyard://response")
     try:
         parsed = jsontext.loads(reply.text, lenient=True)
     except ValueError:

@@ -30,6 +30,7 @@ _NAMES = {
     "session": "session sessionid conversationid conversation threadid 会话 会话id",
     "expected_skill": "expectedskill expectedtool correctskill expected 期望技能",
     "error_code": "errorcode errortype 错误码",
+    "invalid_field": "invalidfield field 字段",
     "message": "errormessage error 错误信息",
 }
 _FIELDS = {name: (field, rank) for field, names in _NAMES.items() for rank, name in enumerate(names.split())}
@@ -65,6 +66,7 @@ class Reported:
     expected_skill: str = ""
     error_code: str = ""
     message: str = ""
+    invalid_field: str = ""
 
 
 @lru_cache(maxsize=1024)
@@ -110,6 +112,7 @@ def read(place: str, record: Any, calendar: Calendar, decimal: str) -> Reported:
         expected_skill=take("expected_skill", _optional),
         error_code=take("error_code", _optional) or ("TIMEOUT" if timed_out else ""),
         message=_optional(str(values.get("message") or "")),
+        invalid_field=_optional(str(values.get("invalid_field") or "")),
     )
 
 

@@ -81,6 +81,8 @@ class Reporter:
             call.message = self.redacted(told.message, 200)
             if told.status == Status.INVALID_PARAMS:
                 call.error_class = ErrorClass.PARAMETER
+                if told.invalid_field:
+                    call.errors = [{"field": self.redacted(told.invalid_field, 64), "reason": call.message}]
             elif "timeout" in call.error_code.lower():
                 call.error_class = ErrorClass.ENVIRONMENT
         if skill and (rollout := self._rollouts.get(skill.pk)) and self._counts(call, rollout):

@@ -1,0 +1,1 @@
+"""A made-up company to try the product on. It acts only through the functions that users reach."""
