@@ -6,7 +6,7 @@ from tests.support.server import ok
 
 def listed(server, path):
     answer = ok(server.api("admin").get(path))
-    return answer["results"] if "results" in answer else answer
+    return answer.get("results", answer)
 
 
 def test_the_analytics_find_the_trouble_that_the_history_holds(demo):
