@@ -1,23 +1,32 @@
 """A version's definition as a form."""
 
 from collections.abc import Mapping
+from functools import cache
+from importlib import import_module
 from typing import Any
 
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from console.web.forms import Form, JSONObject, Tags, Text
+from console.web.outline import KINDS
 from console.web.words import FIELDS
 from skills.access.models import Effect, Team
 from skills.core import jsontext
-from skills.registry import definition
+from skills.registry import definition, kinds
 from skills.registry.kinds.http import METHODS
 
 _AS_THEY_ARE = ("description", *definition.GUIDANCE, "domain", "effect")
 _SCHEMAS = ("parameters", "result_schema")
-# The common settings have fields of their own. The rest of each object is edited as JSON.
+# The common settings have fields of their own. The rest of each object is sent as JSON, which
+# the page's scripts put forms over.
 _LIFTED = {"executor": ("type", "method", "url", "instructions"), "policy": ("timeout_seconds", "retries")}
 _OF_KIND = {"http": ("method", "url"), "mcp": ("url",), "instructions": ("instructions",)}
+
+
+@cache
+def _settings_of(kind: str) -> frozenset[str]:
+    return frozenset(import_module(f"{kinds.__name__}.{kind}").SPEC["properties"])
 
 
 class DefinitionForm(Form):
@@ -44,54 +53,50 @@ class DefinitionForm(Form):
         help_text=_("A destructive skill needs a grant that names it."),
     )
     parameters = JSONObject(
-        FIELDS["parameters"],
-        14,
-        help_text=_("A JSON Schema. Unknown arguments are refused unless it sets additionalProperties."),
+        _("Parameters as JSON Schema"),
+        12,
+        help_text=_("Unknown arguments are refused unless it sets additionalProperties."),
     )
     result_schema = JSONObject(FIELDS["result_schema"], 4, help_text=_("Optional JSON Schema."))
-    type = forms.ChoiceField(
-        label=_("Runs as"),
-        choices=[
-            ("http", _("HTTP request")),
-            ("mcp", _("Tool of an MCP server")),
-            ("instructions", _("Instructions for the model")),
-            ("workflow", _("Workflow of other skills")),
-            ("python", _("Python package")),
-            ("external", _("External: the agent runs it")),
-        ],
-    )
+    type = forms.ChoiceField(label=_("Runs as"), choices=list(KINDS.items()))
     method = forms.ChoiceField(label=_("Method"), required=False, choices=[(m, m) for m in METHODS])
     url = forms.CharField(
         label=_("URL"), required=False, help_text=_("{name} takes the argument of that name.")
     )
     instructions = Text(_("Instructions"), 16, help_text=_("What a call returns. Markdown is usual."))
     executor = JSONObject(
-        _("More executor settings"),
-        3,
-        help_text=_(
-            "JSON. For HTTP: mapping, auth, headers, body, result, error. For a workflow: steps, output."
-        ),
+        _("More executor settings"), 4, help_text=_("As JSON. Settings of other kinds are not saved.")
     )
+    # Not number inputs: a browser refuses to send a bad number even while it is hidden.
     timeout_seconds = forms.FloatField(
         label=_("Timeout in seconds"),
         required=False,
-        widget=forms.NumberInput({"placeholder": definition.Policy.timeout_seconds}),
+        widget=forms.TextInput({"inputmode": "decimal", "placeholder": definition.Policy.timeout_seconds}),
     )
     retries = forms.IntegerField(
         label=_("Retries"),
         required=False,
-        widget=forms.NumberInput({"placeholder": definition.Policy.retries}),
+        widget=forms.TextInput({"inputmode": "numeric", "placeholder": definition.Policy.retries}),
     )
-    policy = JSONObject(
-        _("More policy settings"),
-        3,
-        help_text=_(
-            "JSON: idempotent, concurrency_limit, fallback, on_error, repair, max_result_bytes, "
-            "breaker_failures, breaker_seconds."
-        ),
-    )
+    policy = JSONObject(_("More policy settings"), 4, help_text=_("JSON. It also takes max_result_bytes."))
     # What the editor started from, so that a stale form cannot overwrite newer work.
     revision = forms.IntegerField(required=False, min_value=0, max_value=2**31 - 1, widget=forms.HiddenInput)
+
+    def clean(self) -> None:
+        """What the chosen kind hides cannot stop the save."""
+        data, kind = self.cleaned_data, self.cleaned_data.get("type")
+        if kind == "external":
+            hidden = ("executor", "policy", *_LIFTED["policy"])
+            for name in hidden:
+                self.errors.pop(name, None)
+                data[name] = None
+            self.changed_data = [name for name in self.changed_data if name not in hidden]
+        elif kind and data.get("executor"):
+            foreign = set().union(*map(_settings_of, kinds.NAMES)) - _settings_of(kind)
+            if {kind, self.initial.get("type")} == {"python", "instructions"}:
+                # One's package is code and the other's is reading matter.
+                foreign.add("package")
+            data["executor"] = {key: value for key, value in data["executor"].items() if key not in foreign}
 
     def changes(self) -> dict[str, Any]:
         """Only what was touched: a form would mangle some texts, such as an example of two lines."""

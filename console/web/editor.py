@@ -7,7 +7,7 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from console.web import catalogue
+from console.web import catalogue, outline
 from console.web.definition_form import DefinitionForm, DraftForm, RegistrationForm, initial
 from console.web.pages import Request, done, page
 from console.web.queues import SubmitForm
@@ -17,6 +17,10 @@ from skills.access.policy import Action
 from skills.core.errors import Conflict
 from skills.registry import compare, definition, drafts, lookup
 from skills.registry.models import Version
+from skills.vault.models import Secret
+
+# Any name can be typed. These are only offered.
+_MOST_OFFERED = 2000
 
 
 @page(Action.WRITE, post=Action.WRITE)
@@ -85,5 +89,21 @@ def _show(
     request: Request, form: DefinitionForm, note: SubmitForm | None = None, **context: Any
 ) -> HttpResponse:
     note = note or SubmitForm(initial={"comment": request.POST.get("comment", "")})
-    context |= {"form": form, "note": note, "domains": catalogue.domains()}
+    skills, named = lookup.skills_for(request.user), request.GET.get("rival")
+    callable_skills = skills.filter(archived_at=None).exclude(live=None).order_by("name")
+    secrets = Secret.objects.all() if policy.may(request.user, Action.ADMINISTER) else Secret.objects.none()
+    rival = skills.filter(lookup.named(named)).first() if named else None
+    form.fields["description"].widget.attrs["autofocus"] = bool(rival) and not form.is_bound
+    context |= {
+        "form": form,
+        "note": note,
+        "rival": rival,
+        "domains": catalogue.domains(),
+        "skill_names": callable_skills.values_list("name", flat=True)[:_MOST_OFFERED],
+        "secret_names": secrets.values_list("name", flat=True)[:_MOST_OFFERED],
+        "places": outline.PLACES,
+        "bodies": outline.BODIES,
+        "auth_types": outline.AUTH_TYPES,
+        "usual": definition.Policy(),
+    }
     return render(request, "versions/editor.html", context, status=max(form.status, note.status))

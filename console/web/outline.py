@@ -6,12 +6,53 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
+from django.utils.translation import gettext_lazy as _
+
 from skills.core import jsontext
 from skills.core.shapes import Shape
 from skills.registry import workflows
+from skills.registry.kinds import http
 from skills.registry.kinds.workflow import Step, stages
 from skills.registry.models import Version
 
+KINDS = {
+    "http": _("HTTP request"),
+    "mcp": _("Tool of an MCP server"),
+    "instructions": _("Instructions for the model"),
+    "workflow": _("Workflow of other skills"),
+    "python": _("Python package"),
+    "external": _("External: the agent runs it"),
+}
+PLACES = {
+    "path": _("Path"),
+    "query": _("Query"),
+    "header": _("Header"),
+    "cookie": _("Cookie"),
+    "body": _("Body"),
+    "whole_body": _("The whole body"),
+}
+BODIES = {
+    "json": _("JSON"),
+    "form": _("Form"),
+    "multipart": _("Multipart form"),
+    "xml": _("XML"),
+    "raw": _("Raw"),
+    "none": _("No body"),
+}
+AUTH_TYPES = {
+    "bearer": _("Bearer token"),
+    "header": _("Key in a header"),
+    "query": _("Key in the query"),
+    "cookie": _("Key in a cookie"),
+    "basic": _("User name and password"),
+    "oauth_client_credentials": _("OAuth client credentials"),
+}
+# The settings that the templates put into words. Any other is shown raw, so that a reviewer misses none.
+_IN_WORDS = {
+    *("type", "method", "url", "mapping", "body", "headers", "auth", "more_auth", "result", "error"),
+    *("tool", "command", "args", "steps", "output", "instructions", "package", "entry"),
+    *("require_network", "read_paths", "secrets", "shared_stores"),
+}
 # The raw schema stands beside the table, so a huge or recursive one may be cut here.
 _MAX_DEPTH = 3
 _MAX_ROWS = 200
@@ -42,7 +83,34 @@ def of(version: Version) -> dict[str, Any]:
         "version": version,
         "parameters": list(islice(_rows(Shape(version.parameters), "", 1), _MAX_ROWS)),
         "steps": list(_steps(version)) if workflows.is_workflow(version.executor) else [],
+        "running": _running(version),
     }
+
+
+def _running(version: Version) -> dict[str, Any]:
+    executor = version.executor
+    is_http = executor["type"] == "http"
+    command = [executor["command"], *executor.get("args", [])] if "command" in executor else []
+    details = ("header", "query", "cookie", "username", "token_url", "client_id")
+    return {
+        "kind": KINDS[executor["type"]],
+        "command": shlex.join(command),
+        "arguments": _sent(version) if is_http else [],
+        "body": BODIES.get(executor.get("body", "")),
+        "credentials": [
+            (AUTH_TYPES[auth["type"]], auth["secret"], [auth[key] for key in details if key in auth])
+            for auth in http.credentials(executor)
+        ],
+        "rest": [(key, value) for key, value in executor.items() if key not in _IN_WORDS],
+    }
+
+
+def _sent(version: Version) -> list[tuple[str, Any, str]]:
+    """Each argument, where it goes, and under what name."""
+    usual = "query" if version.executor.get("method", "").upper() in ("GET", "HEAD") else "body"
+    places = {name: (usual, name) for name in Shape(version.parameters).properties}
+    places |= http.places(version.executor)
+    return [(name, PLACES[place], sent_as) for name, (place, sent_as) in islice(places.items(), _MAX_ROWS)]
 
 
 def curl(version: Version, url: str) -> str:

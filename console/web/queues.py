@@ -17,10 +17,12 @@ from skills import approval
 from skills.access import options, policy
 from skills.access.models import Principal
 from skills.access.policy import Action
-from skills.checks import gate, lint
+from skills.checks import gate, lint, overlap
 from skills.core.errors import Invalid, NotFound
 from skills.registry import compare, lookup
 from skills.registry.models import Version
+from skills.routing import catalogue
+from skills.routing.meaning import vectors
 
 State = Version.State
 
@@ -121,16 +123,18 @@ def _queue(
                 form.add_error(None, str(gone))
     shown = paginate(request, versions.select_related("skill__live"))
     mine = mine[: approval.MAX_BATCH]
+    overlaps = overlap.to_explain([catalogue.document(version) for version in shown], budget=vectors.AT_ONCE)
     context: dict[str, Any] = {
         "tab": tab,
         "form": form,
         "page": shown,
         "rows": [
-            (version, _against_live(version), lint.remarks(version.skill.name, version.definition))
-            for version in shown
+            (version, _against_live(version), lint.remarks(version.skill.name, version.definition), names)
+            for version, names in zip(shown, overlaps, strict=True)
         ],
         "mine": set(mine),
         "everything": " ".join(map(str, mine)),
+        "refused": next((name for name in ("reject", "approve") if name in request.POST), ""),
         "chosen": request.POST.getlist("ids"),
     }
     return render(request, "approvals/queue.html", context, status=form.status)

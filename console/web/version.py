@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from analytics.canary import cautions
 from console.web import checks, outline, queues
 from console.web.forms import reason
-from console.web.pages import Request, done, found, page
+from console.web.pages import PAGE_SIZE, Request, done, found, page
 from skills import approval
 from skills.access import options, policy
 from skills.access.policy import Action
@@ -46,6 +46,7 @@ def _show(request: Request, version: Version, form: queues.CommentForm) -> HttpR
         "may_edit": policy.may_edit(actor, skill) and not skill.archived_at,
         "may_decide": policy.may_decide(actor, version, self_approval=self_approval, approving=False),
         "reject_only": not policy.may_decide(actor, version, self_approval=self_approval),
+        "next_pending": _next_pending(request, version),
         "files": review.files(version.executor, other.executor if other else {}),
         "rollout": releases.active(skill),
         "cautions": partial(cautions.of, skill.live, version) if skill.live else [],
@@ -53,6 +54,17 @@ def _show(request: Request, version: Version, form: queues.CommentForm) -> HttpR
         "default_percent": releases.DEFAULT_PERCENT,
     }
     return render(request, "versions/detail.html", context, status=form.status)
+
+
+def _next_pending(request: Request, version: Version) -> int | None:
+    """So that a reviewer who reads versions one by one need not go back to the queue."""
+    if not version.submitted_at or not policy.may(request.user, Action.REVIEW):
+        return None
+    pending = lookup.versions_for(request.user).filter(state=Version.State.PENDING).order_by("pk")
+    for others in (pending.filter(pk__gt=version.pk), pending.filter(pk__lt=version.pk)):
+        if ids := queues.decidable(request.user, others[:PAGE_SIZE]):
+            return ids[0]
+    return None
 
 
 def _compared_with(request: Request, version: Version) -> Version | None:

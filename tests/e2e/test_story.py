@@ -46,7 +46,7 @@ def test_register_approve_grant_call_split_and_see(fresh_server, upstream, new_p
         Description="Look up an order.",
         Domain="order",
         URL=old_url,
-        Parameters=SCHEMA,
+        Parameters_as_JSON_Schema=SCHEMA,
     )
     press(author, "Save and submit")
     expect(author.get_by_text("Another person must review")).to_be_visible()
@@ -156,11 +156,14 @@ def test_a_real_catalogue_is_imported_approved_in_bulk_and_listed(fresh_server, 
         )
         assert prefix or total == 515
 
-    for page, tab, button in ((author, "Drafts", "Submit for approval"), (reviewer, "Pending", "Approve")):
+    turns = (author, "Drafts", "Submit for approval"), (reviewer, "Pending", "Confirm approval")
+    for page, tab, button in turns:
         page.goto(f"{fresh_server.url}/approvals")
         follow(page, tab)
-        fill(page, Comment="A public catalogue, with its look-alikes.")
         page.get_by_label(f"Select all {total}").check()
+        if page is reviewer:
+            press(page, "Approve")
+        fill(page, Comment="A public catalogue, with its look-alikes.")
         press(page, button)
         expect(page.get_by_role("status")).to_contain_text(str(total))
 

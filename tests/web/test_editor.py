@@ -90,3 +90,34 @@ def test_a_draft_that_was_submitted_meanwhile_keeps_the_typed_text(people, conso
 def test_another_teams_author_gets_no_editor(people, console, approved):
     outsider = principals.create_principal(people.admin, "outsider", ["author"])
     assert console(outsider).get(f"/versions/{approved().pk}/next").status_code == 403
+
+
+def test_settings_of_another_kind_are_dropped_but_a_misspelt_one_is_refused(console, approved):
+    auth = {"type": "bearer", "secret": "token"}
+    live = approved(executor={"type": "http", "url": "https://example.com", "result": "data", "auth": auth})
+    client, path = console("author"), f"/versions/{live.pk}/next"
+    assert (
+        "reslut" in as_shown(client, path, executor='{"reslut": "x"}').context["form"].errors["executor"][0]
+    )
+    for typed, executor in (
+        ({"type": "mcp"}, {"url": "https://example.com", "auth": auth}),
+        ({"type": "instructions", "instructions": "Ask."}, {"instructions": "Ask."}),
+        ({"type": "external", "executor": "{broken", "retries": "many"}, {}),
+    ):
+        as_shown(client, path, **typed)
+        assert Version.objects.latest("pk").executor == {"type": typed["type"], **executor}
+
+
+def test_how_it_runs_is_in_words_and_hides_no_setting(console, approved):
+    executor = {
+        "type": "http",
+        "url": "https://example.com/{id}",
+        "mapping": {"trace": {"in": "header", "name": "X-Trace"}},
+        "auth": {"type": "bearer", "secret": "token"},
+        "omit_empty_body": True,
+    }
+    page = console("viewer").get(f"/versions/{approved(executor=executor).pk}").text
+    assert "<code>id</code> → Path" in page
+    assert "<code>trace</code> → Header <code>X-Trace</code>" in page
+    assert "Bearer token, with the secret <code>token</code>" in page
+    assert "<dt><code>omit_empty_body</code>" in page

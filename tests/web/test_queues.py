@@ -39,3 +39,12 @@ def test_the_reviewer_sees_the_diff_against_the_live_version(people, console, ap
     approval.submit(people.author, [draft.pk])
     for path in ("/approvals", f"/versions/{draft.pk}"):
         assert "Track an <del>order</del><ins>invoice</ins>." in console("reviewer").get(path).text
+
+
+def test_a_versions_page_leads_to_the_next_that_the_viewer_may_decide(people, console):
+    (first,), _own, (last,) = (
+        pending(who, name) for who, name in ((people.author, "a"), (people.admin, "b"), (people.author, "c"))
+    )
+    client = console("admin")
+    assert [client.get(f"/versions/{pk}").context["next_pending"] for pk in (first, last)] == [last, first]
+    assert "Next in the queue" not in console("author").get(f"/versions/{first}").text
