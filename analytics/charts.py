@@ -51,9 +51,25 @@ def success(lines: Mapping[str, tuple[Series, Link]]) -> dict[str, Any]:
     least = options.current().min_success_percent / 100
     threshold = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": least, "y1": least}
     line = {"dash": "dot", "width": 1, "color": "#8b93a1"}
-    return _figure(
-        traces, {"tickformat": ".0%", "range": [-0.04, 1.04]}, shapes=[{**threshold, "line": line}]
-    )
+    tallies = [tally for series, _link in lines.values() for tally in series.values()]
+    rates = [tally.success_rate for tally in tallies if tally.success_rate is not None]
+    # The axis fits the data, so that a dip shows. It spans ten points at least, so that noise does not.
+    depth = max(0.1, 1 - min(rates, default=1))
+    yaxis = {"tickformat": ".0%", "range": [max(1 - 1.15 * depth, -0.04), 1 + 0.05 * depth]}
+    figure = _figure(traces, yaxis, shapes=[{**threshold, "line": line}])
+    return figure | {"dip": _dip(*lines.values()) if len(lines) == 1 else None}
+
+
+def _dip(line: tuple[Series, Link]) -> dict[str, Any] | None:
+    """The worst slot, by the upper bound of its rate, so that one failure in two calls is not it."""
+    series, link = line
+    bounds = {
+        start: t.success_interval[1] for start, t in series.items() if t.failures and t.success_interval
+    }
+    if not bounds:
+        return None
+    start = min(bounds, key=bounds.__getitem__)
+    return {"rate": series[start].success_rate, "url": link(start, "failures")}
 
 
 def latency(lines: Mapping[str, tuple[Series, Link]]) -> dict[str, Any]:

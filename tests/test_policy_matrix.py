@@ -42,6 +42,7 @@ UPLOAD = {"file": '[{"name": "imported", "description": "From a file."}]'}
 SECRET = {"name": "new", "value": "a value"}
 HISTORY = {"file": '[{"id": 1, "at": "2025-03-14", "skill": "plain", "status": "success"}]'}
 CHANNEL = {"name": "new", "url": "https://hooks.example.com/new", "events": ["review"]}
+TICKED = {"ids": "{plain}", "confirmed": ""}
 HIRE = {"name": "new", "roles": ["viewer"]}
 
 
@@ -68,6 +69,17 @@ MATRIX = [
         Unaudited("/calls/{call}/feedback", {"expected_skill": "plain"}),
     ),
     (STAFF, "/router", None),
+    (STAFF, "/search?q=plain", "/search?q=plain"),
+    (STAFF, "/calls/causes", None),
+    (ADMIN, "/skills/plain/access?principal=agent", "/access/agents/new"),
+    (ADMIN, None, ("/access/agents/new", {"name": "new", "reach": "all", "max_effect": "read"})),
+    *(
+        (who, ("/bulk/skills", {**body, "skills": ["plain"]}), ("/bulk/skills", {**body, **TICKED}))
+        for who, body in (
+            (OPERATORS, {"change": "disable"}),
+            (AUTHORS, {"change": "add_tags", "tags": ["a"]}),
+        )
+    ),
     (STAFF, "/skills/plain/examples", "/skills/plain/learned"),
     (TEACHERS, ("POST /skills/plain/examples", {"texts": ["a"]}), ("/skills/plain/learned", {"texts": "a"})),
     (TEACHERS, ("POST /examples/{example}/confirm", {}), ("/examples/{example}/confirm", {})),
@@ -251,6 +263,7 @@ PUBLIC = {
     "login/sso",
     "login/sso/callback",
     "logout",
+    "language",
     "welcome/<token>",
     "invitation/<token>",
     "api/",
@@ -296,6 +309,7 @@ def world(people, approved, mcp_url):
         "key": keys.create_key(admin, other)[0].pk,
         "team": principals.create_team(admin, "empty").pk,
         "other": other.pk,
+        "plain": plain.pk,
         "case": cases.add(people.author, plain, "a request").pk,
         "example": learning.teach(admin, plain, ["Track it"])[0].pk,
         "code": imports.import_file(people.author, "p.zip", zipped(package())).imported[0].pk,
@@ -389,7 +403,7 @@ def test_every_route_is_behind_the_policy_and_in_the_matrix(world):
         for method in view.needs.keys() - {"HEAD"}
     }
     covered = {
-        (resolve(path).route, method)
+        (resolve(path.partition("?")[0]).route, method)
         for _, *requests in MATRIX
         for surface, request in zip(("rest", "console"), requests, strict=True)
         if request

@@ -12,6 +12,7 @@ from analytics.misroutes.reading import Pair
 from skills.registry.models import Skill
 
 _MOST = 14
+_LABEL = 22
 
 
 def figure(pairs: Sequence[Pair], link: Callable[[Pair], str]) -> dict[str, Any]:
@@ -40,10 +41,15 @@ def figure(pairs: Sequence[Pair], link: Callable[[Pair], str]) -> dict[str, Any]
         showscale=False,
         texttemplate="%{z}",
     )
+    longest = min(max(len(skill.name) for skill in suggested), _LABEL)
+    # Cells keep their size and shape, and the figure grows with their number.
+    fitted = {"constrain": "domain", "constraintoward": "left", "scaleanchor": "y", "scaleratio": 1.3}
     layout = {
+        "height": 70 + 4 * longest + (44 if len(called) < 8 else 30) * len(called),
         "margin": {"l": 8, "r": 8, "t": 8, "b": 8},
-        "xaxis": _axis(suggested, _("Belonged to")) | {"tickangle": -45},
-        "yaxis": _axis(called, _("Went to")) | {"autorange": "reversed"},
+        "xaxis": _axis(suggested, _("Belonged to")) | {"tickangle": -45} | fitted,
+        "yaxis": _axis(called, _("Went to"))
+        | {"autorange": "reversed", "constrain": "domain", "constraintoward": "top"},
     }
     return {"data": [trace.to_plotly_json()], "layout": layout}
 
@@ -53,7 +59,7 @@ def _axis(skills: Sequence[Skill], title: str) -> dict[str, Any]:
     return {
         "title": {"text": title},
         "tickvals": list(range(len(skills))),
-        "ticktext": [_text(Truncator(skill.name).chars(22)) for skill in skills],
+        "ticktext": [_text(Truncator(skill.name).chars(_LABEL)) for skill in skills],
         "automargin": True,
         "fixedrange": True,
         "showgrid": False,

@@ -7,6 +7,7 @@ from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import render
 
+from analytics import causes
 from console.filters import CallFilters
 from console.web.pages import PAGE_SIZE, Request, page
 from skills.access import policy
@@ -18,6 +19,7 @@ from skills.registry.models import Skill
 # Counting a log of millions would take longer than showing it. Older calls are reached by filters.
 MAX_LISTED = 10_000
 _HAVE_FIELDS = ("skill", "status", "session", "caller")
+_FAILING = ("failures", "failed", "partial", "refused", "invalid_params")
 
 
 @page(Action.READ)
@@ -36,6 +38,8 @@ def call_list(request: Request) -> HttpResponse:
         "is_cut": shown.paginator.count == MAX_LISTED,
         "rows": [(call, policy.may_read_payload(request.user, call)) for call in shown],
     }
+    if request.GET.get("status") in _FAILING and not request.GET.get("error_code"):
+        context["causes"] = causes.commonest(request.user, calls)
     return render(request, "calls/list.html", context)
 
 

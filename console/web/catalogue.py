@@ -15,6 +15,8 @@ from analytics.rollups.tally import Tally
 from console.filters import SkillFilters
 from console.web import figures
 from console.web.pages import Request, page, paginate
+from skills import bulk
+from skills.access import policy
 from skills.access.models import Team
 from skills.access.policy import Action
 from skills.registry import lookup
@@ -63,8 +65,17 @@ def skill_list(request: Request) -> HttpResponse:
         "domains": domains(),
         "teams": Team.objects.all(),
         "kinds": Kind.choices,
+        "changes": _changes(request),
+        "everything": " ".join(str(s.pk) for s in matches) if len(matches) <= bulk.MAX_SKILLS else "",
     }
     return render(request, "skills/list.html", context)
+
+
+def _changes(request: Request) -> list[bulk.Change]:
+    idle = bulk.Change.ARCHIVE if request.GET.get("state") == "archived" else bulk.Change.RESTORE
+    return [
+        change for change, need in bulk.NEEDS.items() if change != idle and policy.may(request.user, need)
+    ]
 
 
 def rows(skills: QuerySet[Skill], ids: list[int], health: Health, period: reading.Period) -> list[Row]:

@@ -3,15 +3,20 @@ from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 
-from console.web import words
+from console.web import preferences, words
+from skills.access import policy
 
 
 def show(request: HttpRequest, status: int, title: str, text: str) -> HttpResponse:
     # The form's own page may be gone, so what was typed into it is handed back here.
     typed = [(label, request.POST[name]) for name, label in words.FIELDS.items() if request.POST.get(name)]
-    return render(
-        request, "errors/refusal.html", {"title": title, "text": text, "typed": typed}, status=status
-    )
+    is_inside = policy.may(getattr(request, "user", None), policy.Action.READ)
+    context = {"status": status, "title": title, "text": text, "typed": typed}
+    return render(request, f"errors/{'inside' if is_inside else 'outside'}.html", context, status=status)
+
+
+def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return show(request, 403, _("Not allowed"), _("Your roles do not allow this."))
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
@@ -42,6 +47,5 @@ def _bare(request: HttpRequest, status: int, title: str, text: str) -> HttpRespo
     """Needs neither a session nor the database, since either may be what failed."""
     if request.path.startswith("/api/"):
         return JsonResponse({"message": f"{title}. {text}"}, status=status)
-    return HttpResponse(
-        render_to_string("errors/refusal.html", {"title": title, "text": text}), status=status
-    )
+    context = {"status": status, "title": title, "text": text, "theme": preferences.theme(request)}
+    return HttpResponse(render_to_string("errors/outside.html", context), status=status)

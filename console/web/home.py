@@ -11,9 +11,10 @@ from analytics.rollups import reading
 from console.web import figures, queues, rollouts
 from console.web.pages import Request, page
 from skills.access import policy
-from skills.access.models import Grant, Principal
+from skills.access.models import ApiKey, Grant, Principal
 from skills.access.policy import Action
 from skills.execution import breaker
+from skills.importers.servers.models import Server, Vanished
 from skills.registry import lookup
 from skills.registry.models import Skill, Version
 from skills.rollout.models import ACTIVE
@@ -36,6 +37,10 @@ def home(request: Request) -> HttpResponse:
         "rollouts": rollouts.with_figures(rollouts.everything().filter(state__in=ACTIVE)[:20]),
         "unreleased": rollouts.awaiting_release(actor)[:SHOWN],
         "breakers": breaker.tripped()[:SHOWN],
+        "vanished": Vanished.objects.filter(skill__archived_at=None, skill__enabled=True).select_related(
+            "skill", "server"
+        )[:SHOWN],
+        "unsynced": [server for server in Server.objects.all() if server.last_error or server.failed][:SHOWN],
         "flags": flagged[:SHOWN],
         "flag_count": len(flagged),
         "unfinished": queues.unfinished(mine)[:SHOWN],
@@ -52,6 +57,7 @@ def _first_steps(actor: Principal) -> dict[str, bool] | None:
         return None
     return {
         "registered": Skill.objects.exists(),
+        "submitted": Version.objects.exclude(state=Version.State.DRAFT).exists(),
         "approved": Skill.objects.exclude(live=None).exists(),
-        "granted": Grant.objects.exists(),
+        "granted": Grant.objects.exists() and ApiKey.objects.exists(),
     }

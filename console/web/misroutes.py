@@ -35,7 +35,8 @@ def overview(request: Request) -> HttpResponse:
         "most_judged": log.MOST_JUDGED,
         "totals": reading.totals(rows),
         "page": shown,
-        "rows": [(pair, link(pair)) for pair in shown],
+        "rows": [(pair, link(pair)) for pair in shown if pair.clear],
+        "faint": [(pair, link(pair)) for pair in shown if not pair.clear],
         "charts": [(_("Clear cases between the most confused skills"), heatmap.figure(pairs, link))]
         if pairs
         else [],

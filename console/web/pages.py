@@ -1,10 +1,9 @@
 """What every page shares: its guard, the viewer's time zone, and the frame around it."""
 
 from collections.abc import Callable, Sequence
-from functools import cache, wraps
+from functools import wraps
 from typing import Any
-from urllib.parse import unquote, urlsplit
-from zoneinfo import available_timezones
+from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.contrib import messages
@@ -17,7 +16,7 @@ from django.utils.cache import add_never_cache_headers
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
 
-from console.web import errors
+from console.web import errors, preferences
 from skills.access import policy
 from skills.access.models import Principal
 from skills.access.policy import Action
@@ -26,7 +25,6 @@ from skills.registry.models import Version
 
 PAGE_SIZE = 50
 View = Callable[..., HttpResponse]
-_zones = cache(available_timezones)
 
 
 class Request(HttpRequest):
@@ -47,8 +45,7 @@ def page(get: Action | None = None, *, post: Action | None = None) -> Callable[[
             need = needs[request.method]
             if need is not Action.PUBLIC and not policy.may(request.user, Action.READ):
                 return redirect_to_login(request.get_full_path() if get else came_from(request))
-            zone = unquote(request.COOKIES.get("skillyard_zone", ""))
-            with timezone.override(zone if zone in _zones() else None):
+            with timezone.override(preferences.zone(request)):
                 response = _answer(request, need, view, parts)
             add_never_cache_headers(response)
             return response
@@ -99,6 +96,9 @@ def frame(request: HttpRequest) -> dict[str, Any]:
     viewer = getattr(request, "user", None)
     return {
         "viewer": viewer,
+        "theme": preferences.theme(request),
+        "themes": preferences.THEMES,
+        "languages": settings.LANGUAGES,
         "is_demo": settings.DEMO,
         "can": {action.name.lower(): policy.may(viewer, action) for action in Action},
         "pending_count": Version.objects.filter(state=Version.State.PENDING).count,

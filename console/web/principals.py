@@ -16,9 +16,12 @@ from console import links
 from console.web import grants
 from console.web.forms import Form
 from console.web.pages import Request, done, found, page, paginate
+from skills import access_check
 from skills.access import invitations, keys, policy, principals
 from skills.access.models import ApiKey, Principal, Role, Team
 from skills.access.policy import Action
+from skills.registry import lookup
+from skills.registry.models import Skill
 from skills.rollout import serving
 
 _ROLE_HINTS = {
@@ -98,7 +101,7 @@ def detail(request: Request, pk: int) -> HttpResponse:
         with form.showing_refusals():
             principals.update_principal(request.user, principal, **form.cleaned_data)
             return done(request, _("Saved."), request.path)
-    return _show(request, principal, form)
+    return show(request, principal, form)
 
 
 @page(post=Action.ADMINISTER)
@@ -112,7 +115,7 @@ def set_active(request: Request, pk: int) -> HttpResponse:
 def invite(request: Request, pk: int) -> HttpResponse:
     person = found(Principal.objects.all(), pk)
     link = links.absolute(request, reverse("invitation", args=[invitations.invite(request.user, person)]))
-    return _show(request, person, invitation=link)
+    return show(request, person, invitation=link)
 
 
 @page(post=Action.ADMINISTER)
@@ -123,7 +126,7 @@ def create_key(request: Request, pk: int) -> HttpResponse:
         request.user, principal, label=data["label"], expires_at=expires_at, rate_limit=data["rate_limit"]
     )
     # Shown in this answer, since a redirect would have to store the key somewhere on the way.
-    return _show(request, principal, token=token)
+    return show(request, principal, token=token)
 
 
 @page(post=Action.ADMINISTER)
@@ -140,7 +143,7 @@ def revoke_key(request: Request, pk: int) -> HttpResponse:
     return done(request, _("The key is revoked."), reverse("principal", args=[key.principal_id]))
 
 
-def _show(
+def show(
     request: Request, principal: Principal, form: RolesForm | None = None, **secret: Any
 ) -> HttpResponse:
     form = form or RolesForm(initial={"roles": principal.roles, "team": principal.team})
@@ -153,5 +156,8 @@ def _show(
         "keys": principal.keys.all()[:200],
         "grants": grants.everything().filter(policy.held_by(principal)),
         "callable": len(serving.versions_for(principal)),
+        "skill_names": Skill.objects.filter(archived_at=None).values_list("name", flat=True),
     }
+    if skill := Skill.objects.filter(lookup.named(request.GET.get("skill", "").strip())).first():
+        context["answer"] = access_check.explain(request.user, principal, skill)
     return render(request, "access/principal.html", context, status=form.status)

@@ -17,8 +17,9 @@ from console import links
 from console.web import audit, figures, grants, outline, rollouts
 from console.web.forms import Form, Tags, reason
 from console.web.pages import Request, done, page, paginate
-from skills.access import policy
-from skills.access.models import Team
+from skills import access_check
+from skills.access import policy, principals
+from skills.access.models import Principal, Team
 from skills.access.policy import Action
 from skills.audit.models import AuditEntry
 from skills.execution import breaker
@@ -86,7 +87,10 @@ def access(request: Request, alias: str) -> HttpResponse:
     context = {
         **frame(request, skill, "access"),
         "grants": policy.Reach(candidates).grants_for(skill.pk, head.domain, head.effect),
+        "principal_names": Principal.objects.values_list("name", flat=True),
     }
+    if principal := principals.find(request.GET.get("principal", "").strip()):
+        context["answer"] = access_check.explain(request.user, principal, skill)
     return render(request, "skills/access.html", context)
 
 

@@ -11,6 +11,7 @@ from django.utils import formats, timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.timesince import timesince
+from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 from lucide.templatetags.lucide import lucide
 
@@ -111,7 +112,10 @@ def zone(at: datetime | None = None) -> str:
 
 
 def _clock(at: datetime) -> str:
-    return f"{timezone.localtime(at):%Y-%m-%d %H:%M:%S} {zone(at)}"
+    local = timezone.localtime(at)
+    # English readers disagree on the order of day and month, so they get the ISO date.
+    day = formats.date_format(local, "Y-m-d" if get_language() == "en" else "DATE_FORMAT")
+    return f"{day} {local:%H:%M:%S} {zone(at)}"
 
 
 @register.filter

@@ -60,6 +60,7 @@ def test_a_good_version_is_promoted_and_the_old_one_stays_one_click_away(server,
     expect(page.get_by_role("row").filter(has_text="(judge)")).to_have_count(2)
     expect(page.locator(".chart .errorbar").first).to_be_attached()
     press(page, "Go back to v1")
+    press(page, "Roll back now")
     follow(page, "The candidate's failing calls")
     assert ok(server.invoke(name))["result"] == [1]
 

@@ -46,5 +46,6 @@ def test_a_person_corrects_a_call_and_later_removes_the_lesson(server, upstream,
     fill(page, Requests="Twiddle the knobs")
     press(page, "Add requests")
     page.locator("#learned li", has_text="Frobnicate").get_by_role("button", name="Remove").click()
+    page.get_by_role("button", name="Forget request").click()
     expect(page.locator("#learned li")).to_have_count(1)
     assert (best(server, "frobnicate")["matched"], best(server, "twiddle")["matched"]) == (False, True)

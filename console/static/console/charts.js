@@ -10,8 +10,35 @@ function themeColour(name) {
   return color;
 }
 
+// Plotly's bundle knows only English, so its calendar comes from the browser's.
+function registerLocale(language) {
+  const names = (options, dates) => dates.map((date) => date.toLocaleDateString(language, options));
+  const months = Array.from({ length: 12 }, (_, n) => new Date(2023, n, 1));
+  const week = Array.from({ length: 7 }, (_, n) => new Date(2023, 0, 1 + n));
+  const pattern = (options) =>
+    new Intl.DateTimeFormat(language, options)
+      .formatToParts(months[0])
+      .map(({ type, value }) => ({ year: "%Y", month: /\d/.test(value) ? "%-m" : "%b", day: "%-d" })[type] ?? value)
+      .join("");
+  const [year, month, day] = ["numeric", "short", "numeric"];
+  const format = {
+    days: names({ weekday: "long" }, week),
+    shortDays: names({ weekday: "short" }, week),
+    months: names({ month: "long" }, months),
+    shortMonths: names({ month }, months),
+    year: pattern({ year }),
+    month: pattern({ year, month }),
+    dayMonth: pattern({ month, day }),
+    dayMonthYear: pattern({ year, month, day }),
+  };
+  Plotly.register({ moduleType: "locale", name: "page", dictionary: {}, format });
+}
+
+registerLocale(document.documentElement.lang);
+
 function draw(element, figure) {
   const { data, layout } = structuredClone(figure);
+  if (layout.height) element.style.height = `${layout.height}px`;
   for (const trace of data) {
     const color = themeColour(`plot-${trace.meta}`);
     if (trace.type === "heatmap") {
@@ -26,7 +53,7 @@ function draw(element, figure) {
   layout.font = { family: getComputedStyle(document.body).fontFamily, size: 11, color: themeColour("muted") };
   layout.hoverlabel = { bgcolor: themeColour("surface"), bordercolor: themeColour("edge") };
   layout.yaxis.gridcolor = themeColour("line");
-  return Plotly.react(element, data, layout, { displayModeBar: false, responsive: true });
+  return Plotly.react(element, data, layout, { displayModeBar: false, responsive: true, locale: "page" });
 }
 
 // A click reports every trace of its slot: take the bar under the pointer, or the nearest line.
@@ -43,4 +70,5 @@ for (const element of document.querySelectorAll(".chart")) {
   const figure = JSON.parse(element.querySelector("script").textContent);
   draw(element, figure).then(() => element.on("plotly_click", (click) => location.assign(meant(click).customdata)));
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => draw(element, figure));
+  document.addEventListener("themechange", () => draw(element, figure));
 }
