@@ -54,7 +54,7 @@ class DefinitionForm(Form):
     )
     parameters = JSONObject(
         _("Parameters as JSON Schema"),
-        12,
+        7,
         help_text=_("Unknown arguments are refused unless it sets additionalProperties."),
     )
     result_schema = JSONObject(FIELDS["result_schema"], 4, help_text=_("Optional JSON Schema."))

@@ -55,6 +55,8 @@ def test_an_http_skill_is_registered_without_writing_json(editor, server):
     editor.get_by_role("checkbox", name="Required").last.check()
     editor.get_by_role("button", name="Move up").last.press("Enter")
     expect(editor.locator("#lint")).to_contain_text("town")
+    press(editor, "Parameters")
+    expect(editor.get_by_label("Parameter description").first).to_be_focused()
 
     fill(editor, URL="https://example.com/forecast")
     choice(editor, "Where town goes").select_option("query")
@@ -127,6 +129,23 @@ def test_a_workflow_is_built_from_steps_after_another_kind_was_tried(editor, ser
     choice(editor, "Kind of value").select_option(label="Fixed text")
     steps = [{"id": "a", "skill": first}, {"id": "b", "skill": second, "literals": {"city": "Oslo"}}]
     assert saved(editor, server)["executor"] == {"type": "workflow", "steps": [{"parallel": steps}]}
+
+
+def test_a_half_typed_setting_that_the_kind_hides_does_not_stop_the_save(editor, server):
+    editor.get_by_text("Fallback, concurrency and the breaker").click()
+    control(editor, "Calls at once").fill("many")
+    editor.get_by_label("Runs as").select_option("external")
+    assert saved(editor, server)["policy"] == {}
+
+
+def test_changing_a_type_carries_the_choices_along(editor):
+    text = editor.get_by_label(SCHEMA)
+    before = {"type": "string", "enum": ["1", "2"], "default": "1", "title": "Size"}
+    text.fill(json.dumps({"properties": {"size": before}}))
+    listed = {"type": "array", "items": {"type": "integer", "enum": [1, 2]}, "default": [1], "title": "Size"}
+    for kind, expected in (("List of whole numbers", listed), ("Text", before)):
+        choice(editor, "Parameter type").select_option(label=kind)
+        assert json.loads(text.input_value()) == {"properties": {"size": expected}}
 
 
 def test_an_mcp_tool_has_a_form(editor, server):

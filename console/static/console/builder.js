@@ -83,6 +83,7 @@ const Builder = (() => {
     if (control.options && ![...control.options].some(({ value }) => value === text)) control.add(new Option(text));
     if (isBox) control.checked = text === "true";
     else control.value = text;
+    refuse(control, "");
     control.oninput = () => attempt(control, () => {
       const typed = isBox ? String(control.checked) : control.value;
       put(map, key, typed === usual ? undefined : parse(typed, isBox ? "boolean" : type));

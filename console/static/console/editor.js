@@ -61,7 +61,9 @@ for (const panel of document.querySelectorAll("[data-checks]")) {
     const field = form?.elements[event.target.closest("[data-goes-to]")?.dataset.goesTo];
     if (!field) return;
     field.closest("details")?.setAttribute("open", "");
-    field.focus();
+    // Lint mostly asks for a parameter's description, which is easier to write in the table.
+    const blank = field.name === "parameters" && form.querySelector("[data-part=description]:enabled:placeholder-shown");
+    (blank || field).focus();
   });
 
   if (form) ask();

@@ -75,6 +75,7 @@
     });
     root.querySelector("[data-rows]").replaceChildren(...rows);
     find(root, "none").hidden = rows.length > 0;
+    find(root, "titles").hidden = !rows.length;
   }
 
   function drawArguments(root, step, place) {
@@ -168,5 +169,7 @@
     executor.save();
   });
 
-  over("policy", (controls, whole) => bindKeys(controls, whole, "policy"));
+  const policy = over("policy", (controls, whole) => bindKeys(controls, whole, "policy"));
+  // A half-typed limit must not stop the save from where the new kind hides it.
+  kind.addEventListener("change", policy.redraw);
 }

@@ -24,7 +24,11 @@ for (const form of document.querySelectorAll("[data-queue]")) {
 
   dialog.querySelector("[data-comment]").append(comment.closest(".field"));
 
+  let last = form.dataset.refused;
   function confirm(decision) {
+    // The reason for a cancelled rejection must not end up on an approval.
+    if (decision !== last) comment.value = "";
+    last = decision;
     const rows = chosen();
     for (const part of dialog.querySelectorAll("[data-decision]")) part.hidden = part.dataset.decision !== decision;
     for (const button of dialog.querySelectorAll("button[name]")) button.disabled = button.name !== decision;
@@ -59,7 +63,5 @@ for (const form of document.querySelectorAll("[data-queue]")) {
     });
   }
 
-  // The reason for one rejection must not end up on the approval of the rest.
-  dialog.addEventListener("close", () => (comment.value = ""));
   if (form.dataset.refused && total()) confirm(form.dataset.refused);
 }
