@@ -29,15 +29,15 @@ def test_an_admin_gives_a_new_agent_one_domain_and_sees_why_it_may_or_may_not_ca
     follow(page, "Access")
     follow(page, "Add an agent")
     fill(page, Name="helpdesk")
-    page.get_by_label("May call").select_option(label="customer")
+    page.get_by_label("May call").select_option(label="order")
     press(page, "Add and create a key")
     tools = ok(demo.api(page.locator("#once").inner_text()).get("/skills"))["results"]
-    assert {skill["domain"] for skill in tools} == {"customer"}
+    assert {skill["domain"] for skill in tools} == {"order"}
 
     for skill, verdict, reason in (
-        (tools[0]["name"], "may call", "has a grant for the domain customer"),
-        ("customer.erase", "may not call", "the skill is destructive"),
-        ("order.track", "may not call", "covers it or its domain, order"),
+        (tools[0]["name"], "may call", "has a grant for the domain order"),
+        ("customer.erase", "may not call", "skill is destructive"),
+        ("invoice.get", "may not call", "covers it or its domain, invoice"),
     ):
         fill(page, Skill=skill)
         press(page, "Check")
@@ -46,7 +46,7 @@ def test_an_admin_gives_a_new_agent_one_domain_and_sees_why_it_may_or_may_not_ca
     follow(page, "Grant this skill")
     press(page, "Grant")
     expect(page.get_by_role("status")).to_have_text("Granted.")
-    assert ok(demo.api("admin").get("/skills/order.track/access?principal=helpdesk"))["allowed"]
+    assert ok(demo.api("admin").get("/skills/invoice.get/access?principal=helpdesk"))["allowed"]
 
 
 def test_from_a_dip_in_a_chart_to_the_failing_call_and_its_cause(demo, page):
