@@ -4,15 +4,15 @@ import os
 import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Self
 
 import httpx2
 
-from skillyard_client.dialects import Message
+from skillyard_client import paging
+from skillyard_client.dialects import Message, Reply
 from skillyard_client.external import Handler
 from skillyard_client.gateway import Gateway
-from skillyard_client.loop import DEFAULT_ROUNDS, INSTRUCTIONS, Loop, Turn
+from skillyard_client.loop import DEFAULT_ROUNDS, INSTRUCTIONS, Loop, Question, Turn
 from skillyard_client.models import Model
 from skillyard_client.toolbox import Tool, Toolbox
 
@@ -107,7 +107,10 @@ class Chat:
         box.tools = _distinct([*forced, *box.tools, *self._called, *self._best])
         route = {"kind": "route", "route_id": box.route_id, "matched": box.matched}
         turn = Turn(text, [route | {"tools": [{"skill": t.skill, "alias": t.alias} for t in box.tools]}])
-        ask = partial(self.model.ask, tools=box.declarations)
+
+        def ask(question: Question) -> Reply:
+            return self.model.ask(question, tools=box.declarations)
+
         loop = Loop(dialect, ask, box.call_all, box.names, self.messages, self.instructions)
         self.turns.append(turn)
         try:
@@ -116,7 +119,7 @@ class Chat:
             turn.error = f"{type(error).__name__}: {error}"
             raise ModelError(turn) from error
         finally:
-            called = {step["skill"] for step in turn.of_kind("call")}
+            called = {step["skill"] for step in turn.of_kind("call")} | {paging.NAME}
             self._called = _distinct([t for t in box.tools if t.skill in called] + self._called)[
                 :_KEPT_CALLED
             ]

@@ -32,7 +32,7 @@ class Gateway:
         self._headers = {"Authorization": f"Bearer {key.strip()}", "Content-Type": "application/json"}
         self._http, self._retries, self._patience = http, retries, patience
 
-    def get(self, path: str, **query: str) -> Any:
+    def get(self, path: str, /, **query: str) -> Any:
         return self._send("GET", path, params=query)[0]
 
     def post(self, path: str, body: Any) -> Any:

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
 
-from skillyard_client import external
+from skillyard_client import external, paging
 from skillyard_client.dialects import DIALECTS, Answer, Message, Reply, ToolCall
 from skillyard_client.gateway import Gateway, GatewayError, not_run, path_of
 from skillyard_client.loop import MAX_CALLS_PER_ROUND, answer_all, with_own_ids
@@ -38,7 +38,7 @@ class Toolbox:
 
     @property
     def declarations(self) -> list[Any]:
-        """For the SDK's `tools` parameter."""
+        """For the SDK's `tools` parameter. Read it before each request: a cut result adds a tool."""
         return [tool.declaration for tool in self.tools]
 
     @property
@@ -73,9 +73,16 @@ class Toolbox:
 
     def _all(self, calls: list[tuple[str, str, str]]) -> list[Answer]:
         with ThreadPoolExecutor(MAX_CALLS_PER_ROUND, "skillyard") as threads:
-            return list(threads.map(lambda call: self._one(*call), calls))
+            answers = list(threads.map(lambda call: self._one(*call), calls))
+        if self.format not in paging.DECLARATIONS or not any(answer.get("truncated") for answer in answers):
+            return answers
+        if paging.NAME not in self.names:
+            self.tools.append(Tool(paging.NAME, paging.NAME, paging.DECLARATIONS[self.format]))
+        return list(map(paging.with_hint, answers))
 
     def _one(self, name: str, arguments: str, key: str) -> Answer:
+        if name == paging.NAME:
+            return paging.read(self.gateway, arguments)
         if key in self._handled:
             return self._handled[key]
         body = {"arguments": arguments, "session": self.session}

@@ -1,5 +1,6 @@
 """The client, with the real SDKs, a scripted model and a real gateway."""
 
+import json
 import subprocess
 import sys
 import threading
@@ -148,3 +149,25 @@ def test_a_wrong_key_or_address_is_an_error(server):
         with Skillyard(url, "wrong", retries=0) as yard, pytest.raises(GatewayError) as raised:
             yard.tools()
         assert raised.value.status == status
+
+
+def test_a_model_pages_a_cut_result_by_following_the_hints(agent, upstream, scripted):
+    rows = [f"row {number:040}" for number in range(100)]
+    skill = agent.skill(executor=upstream.executor(lambda got: rows), policy={"max_result_bytes": 2000})
+    reader = "skillyard_read_result"
+    with agent.client() as yard:
+        chat = yard.chat(scripted.model)
+        scripted.will([("a", skill, {})], "Here are the first.")
+        chat.say("Where is my order?")
+        assert (len(scripted.got[0]["tools"]), scripted.offered()) == (1, [skill, reader])
+        seen = (answer := scripted.results()[-1][1])["result"]
+        while "hint" in answer:
+            scripted.will([("", reader, json.loads(answer["hint"].partition(" with ")[2]))], "More.")
+            chat.say("Go on.")
+            assert reader in scripted.offered()
+            seen += (answer := scripted.results()[-1][1])["result"]
+        box = yard.tools(format="gemini")
+        wrong = ["", "[]", {"call_id": "../skills"}, {"call_id": answer["call_id"], "offset": -1}]
+        assert {box.call(reader, arguments)["status"] for arguments in wrong} == {"failed"}
+
+    assert seen == rows
