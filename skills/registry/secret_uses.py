@@ -5,13 +5,16 @@ from typing import Any
 import httpx2
 
 from skills.registry.kinds.http import credentials
+from skills.registry.kinds.mcp import COMMAND_URL
 from skills.registry.models import Skill, Version
 from skills.vault import secrets
 from skills.vault.models import Secret
 
 
 def names_in(executor: dict[str, Any]) -> list[str]:
-    return [auth["secret"] for auth in credentials(executor)] or executor.get("secrets", [])
+    holders = [*credentials(executor), *executor.get("env", {}).values()]
+    named = [holder["secret"] for holder in holders if isinstance(holder, dict)]
+    return list(dict.fromkeys([*named, *executor.get("secrets", [])]))
 
 
 def obstacles(version: Version) -> list[str]:
@@ -21,6 +24,8 @@ def obstacles(version: Version) -> list[str]:
         try:
             if executor["type"] == "python":
                 secrets.for_version(name, version.pk)
+            elif "command" in executor:
+                secrets.for_url(name, httpx2.URL(COMMAND_URL))
             for auth in (auth for auth in credentials(executor) if auth["secret"] == name):
                 for url in filter(None, (executor["url"], auth.get("token_url"))):
                     secrets.for_url(name, httpx2.URL(url))

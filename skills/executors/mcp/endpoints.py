@@ -11,7 +11,7 @@ import httpx2
 from skills.core.turns import release_connection
 from skills.executors.base import Failure, Job
 from skills.executors.http import auth
-from skills.registry.kinds.mcp import COMMAND_HOST
+from skills.registry.kinds.mcp import COMMAND_URL
 from skills.vault import secrets
 
 _INHERITED = ("HOME", "LANG", "LC_ALL", "LOGNAME", "TMPDIR", "TZ", "USER")
@@ -57,7 +57,7 @@ def _environment(job: Job) -> Pairs:
 
 def _secret(name: str, job: Job) -> str:
     try:
-        secret = secrets.for_url(name, httpx2.URL(scheme="https", host=COMMAND_HOST))
+        secret = secrets.for_url(name, httpx2.URL(COMMAND_URL))
     except secrets.Withheld as withheld:
         raise Failure("SECRET_UNAVAILABLE", str(withheld), recoverable=False, sent=False) from None
     finally:

@@ -11,6 +11,7 @@ from skills.registry.kinds import http
 
 # Secrets are bound to hosts. This one stands for the commands that admins set up, and never resolves.
 COMMAND_HOST = "stdio.invalid"
+COMMAND_URL = f"https://{COMMAND_HOST}"
 _WORD: Schema = {"type": "string", "pattern": r"^[^\x00]*\Z", "maxLength": 4000}
 _NAME: Schema = {**_WORD, "minLength": 1}
 _SECRET: Schema = {"type": "object", "required": ["secret"], "properties": {"secret": _NAME}}

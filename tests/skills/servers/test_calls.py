@@ -9,6 +9,7 @@ from skills.core.egress import AllowList
 from skills.core.redaction import Redactor
 from skills.executors.mcp import links, pool, results
 from skills.executors.mcp.endpoints import Command
+from skills.registry import secret_uses
 from skills.vault import secrets
 from tests.support.mcp_upstream import McpUpstream, stdio, tool
 from tests.support.processes import eventually, still_running
@@ -219,3 +220,14 @@ def test_parallel_calls_share_a_child_and_the_oldest_child_makes_room(monkeypatc
     assert len(pids) == 1
     echo(0, "two")
     eventually(lambda: not still_running(pids))
+
+
+def test_a_secret_knows_the_commands_that_ask_for_it(people, live):
+    bound = secrets.create(people.admin, "bound", "the-value", ["stdio.invalid"])
+    elsewhere = secrets.create(people.admin, "elsewhere", "another-value", ["api.example.com"])
+    env = {"COLOUR": "blue", "A": {"secret": "bound"}, "B": {"secret": "elsewhere"}}
+    live({**stdio("modern"), "env": env}, "echo")
+
+    ((version, (obstacle,)),) = secret_uses.live_versions(bound)
+    assert (version.skill.name, "elsewhere" in obstacle) == ("echo", True)
+    assert secret_uses.live_versions(elsewhere) == [(version, [obstacle])]
