@@ -9,6 +9,7 @@ import pytest
 from tests.support import services
 from tests.support.fixtures import missing
 from tests.support.main_job import do_the_main_job, fetch_sign_in_page
+from tests.support.mcp_upstream import ERAS, McpUpstream, tool
 from tests.support.processes import eventually
 from tests.support.server import Server, ok
 
@@ -90,3 +91,25 @@ def test_calls_go_on_after_postgresql_restarts(scaled, postgres, upstream):
 
     eventually(scaled.is_healthy)
     assert ok(scaled.invoke(skill))["status"] == "success"
+
+
+@pytest.mark.parametrize("era", ERAS)
+def test_an_mcp_server_is_imported_called_and_synced(scaled, postgres, era):
+    author = scaled.api("author")
+    with McpUpstream(era) as remote:
+        # PostgreSQL stores no NUL, and its JSON reorders keys, which must not look like a change.
+        remote.tools[1] = tool("count", description="Count\x00 the calls.")
+        added = ok(author.post("/servers", json={"url": remote.url, "prefix": era}))
+        address = f"/servers/{added['server']['id']}"
+        scaled.approve(*(draft["id"] for draft in added["imported"]))
+        scaled.grant(f"{era}.echo")
+        assert ok(scaled.invoke(f"{era}.echo", {"a": 1}))["result"]["arguments"] == {"a": 1}
+        synced = ok(author.post(f"{address}/sync"))
+        assert (len(synced["unchanged"]), "NUL" in synced["failed"][0]["reason"]) == (2, True)
+
+        remote.tools[:] = [tool("echo", description="Say it again."), remote.tools[1]]
+        with psycopg.connect(postgres.url) as database:
+            database.execute("UPDATE skills_server SET due_at = '2000-01-01' WHERE prefix = %s", [era])
+        assert eventually(lambda: ok(author.get(address))["vanished"], 120) == [f"{era}.answer"]
+    versions = ok(author.get(f"/skills/{era}.echo/versions"))["results"]
+    assert [version["state"] for version in versions] == ["draft", "approved"]
