@@ -17,6 +17,7 @@ from skills.registry.definition import MAX_BYTES, Policy
 NAME = "skill.md"
 STRICT_NAME = re.compile(r"(?=.{1,64}\Z)[a-z0-9]+(-[a-z0-9]+)*")
 MAX_DESCRIPTION = 1024
+MAX_FRONTMATTER = 64 * 1024
 SPECIFIED = ("name", "description", "license", "compatibility", "allowed-tools", "metadata")
 _ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
 _TEXTS = ("name", "description", "version", "license", "compatibility")
@@ -44,13 +45,16 @@ def read(place: str, files: Files, folder: str = "") -> Item | Unreadable:
     if not (found := _FRONTMATTER.match(text)):
         reason = _("It has no frontmatter. Start it with a name and a description between two lines of ---.")
         return Unreadable(place, f"{path}: {reason}")
+    if len(found[1]) > MAX_FRONTMATTER:
+        reason = _("Its frontmatter may hold %(limit)d characters at most.") % {"limit": MAX_FRONTMATTER}
+        return Unreadable(place, f"{path}: {reason}")
     warnings: list[str] = []
     front, body = _frontmatter(found[1], warnings), text[found.end() :].strip()
     if not (description := front.get("description", "").strip()):
         return Unreadable(place, f"{path}: " + _("Its frontmatter has no description."))
     heading = re.search("^# +(.+)", body, re.MULTILINE)
     declared = front.get("name", "").strip() or folder or (heading[1].strip() if heading else "")
-    name = re.sub(r"\s*/\s*", "-", declared)[:MAX_NAME]
+    name = "-".join(part.strip() for part in declared.split("/"))[:MAX_NAME]
     bundled = {other: data for other, data in files.items() if other != path}
     warnings += _remarks(front, declared, name, folder, bundled)
     executor: dict[str, Any] = {"type": "instructions", "instructions": body}

@@ -18,6 +18,7 @@ from skills.importers import agent_skills, documents, exports, manifests
 from skills.importers.items import Item, Unreadable
 
 MAX_ENTRIES = 20_000
+MAX_PATH_DEPTH = 64
 MAX_UNPACKED_BYTES = 128 * 1024 * 1024
 MAX_PACKAGE_FILES = 1000
 MAX_PACKAGE_BYTES = 16 * 1024 * 1024
@@ -72,6 +73,8 @@ def _members(zipped: zipfile.ZipFile) -> list[Member]:
             raise _Refused(_("The path %(path)s leads out of the zip.") % {"path": repr(name[:200])})
         if name.endswith("/") or not path.parts or any(map(is_clutter, path.parts)):
             continue
+        if len(path.parts) > MAX_PATH_DEPTH:
+            raise _Refused(_("A zip may nest folders %(limit)d deep at most.") % {"limit": MAX_PATH_DEPTH})
         # Only these two methods can be unpacked a bounded amount at a time.
         if entry.flag_bits & 1 or entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise _Refused(_("Make the zip without a password, and with the usual compression (Deflate)."))

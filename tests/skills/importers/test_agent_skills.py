@@ -1,4 +1,5 @@
 import json
+from time import monotonic
 
 import pytest
 import skills_ref
@@ -112,3 +113,12 @@ def test_any_text_exports_as_a_valid_skill_md(people, tmp_path_factory):
         assert skills_ref.read_properties(folder / "guide").description == f"a{description}z"
 
     check()
+
+
+def test_absurd_names_and_paths_are_answered_quickly(people):
+    started = monotonic()
+    upload(people, GUIDE.replace("name: guide", f"name: a{' ' * 60_000}b"))
+    (long,) = upload(people, GUIDE.replace("name: guide", "key: a: b\n" * 35_000)).failed
+    assert "frontmatter may hold" in long["reason"]
+    (failed,) = upload(people, zipped({"a/" * 20_000 + "SKILL.md": GUIDE}), "deep.zip").failed
+    assert ("64 deep" in failed["reason"], monotonic() - started < 20) == (True, True)
