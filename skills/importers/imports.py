@@ -81,11 +81,17 @@ def chosen(items: list[Item | Unreadable], only: Collection[str] | None) -> list
     """`only` holds names without the prefix, or places such as GET /pets."""
     if only is None:
         return items
-    kept = [item for item in items if item.place in only or (isinstance(item, Item) and item.name in only)]
-    found = {label for item in kept for label in (item.place, getattr(item, "name", ""))}
-    return kept + [
-        Unreadable(label[:128], _("The file has no such item.")) for label in only if label not in found
-    ]
+    missing = [Unreadable(label[:128], _("The file has no such item.")) for label in lacking(items, only)]
+    return [*picked(items, only), *missing]
+
+
+def picked(items: list[Item | Unreadable], only: Collection[str]) -> list[Item | Unreadable]:
+    return [item for item in items if item.place in only or (isinstance(item, Item) and item.name in only)]
+
+
+def lacking(items: list[Item | Unreadable], only: Collection[str]) -> list[str]:
+    found = {label for item in items for label in (item.place, getattr(item, "name", ""))}
+    return [label for label in only if label not in found]
 
 
 def read(file_name: str, data: bytes, *, base_url: str = "", folder: str = "") -> list[Item | Unreadable]:

@@ -26,3 +26,19 @@ def test_a_folder_is_imported_and_a_bad_entry_sets_the_status(server, tmp_path):
 def test_a_missing_file_gets_one_line(server):
     done = server.run("import", "missing.json")
     assert (done.returncode, done.stderr) == (1, "missing.json: No such file or directory\n")
+
+
+def test_files_of_one_name_do_not_take_over_each_other_and_only_spans_files(server, tmp_path):
+    prefix = unique("shop")
+    for folder in ("books", "films"):
+        (tmp_path / folder).mkdir()
+        entries = [{"name": name, "description": f"Look in {folder}."} for name in ("search", folder)]
+        (tmp_path / folder / "tools.json").write_text(json.dumps(entries))
+
+    chosen = server.run("import", tmp_path, "--prefix", prefix, "--only", "films")
+    assert (chosen.returncode, chosen.stderr) == (0, "")
+    done = server.run("import", tmp_path, "--prefix", prefix)
+
+    assert (done.returncode, "books/tools.json also declares search" in done.stderr) == (1, True)
+    (version,) = ok(server.api("author").get(f"/skills/{prefix}.search/versions"))["results"]
+    assert ok(server.api("author").get(f"/versions/{version['id']}"))["description"] == "Look in books."

@@ -35,18 +35,23 @@ class Command(OperatorCommand):
         found: dict[Path, list[Item | Unreadable]] = {}
         for path in _sources(options["paths"]):
             try:
-                found[path] = imports.chosen(_read(path, options["base_url"]), options["only"])
+                found[path] = _read(path, options["base_url"])
             except (OSError, Refusal) as error:
                 self.stderr.write(f"{path}: {error.strerror if isinstance(error, OSError) else error}")
                 failures += 1
+        if only := options["only"]:
+            found = {path: kept for path, items in found.items() if (kept := imports.picked(items, only))}
+            for label in imports.lacking([item for items in found.values() for item in items], only):
+                self.stderr.write(f"{label}: No file has such an item.")
+                failures += 1
+        _refuse_namesakes(found)
         for path in order.children_first(list(found), found.__getitem__):
             failures += self._import(actor, path, found[path], options["prefix"])
         if failures:
             raise SystemExit(1)
 
     def _import(self, actor: Principal, path: Path, items: list[Item | Unreadable], prefix: str) -> int:
-        name = path.resolve().name if path.is_dir() else path.name
-        report = imports.import_items(actor, name, items, prefix=prefix, progress=self._progress)
+        report = imports.import_items(actor, _name(path), items, prefix=prefix, progress=self._progress)
         for failure in report.failed:
             self.stderr.write(f"{failure['source']}: {failure['reason']}")
         for version in report.imported:
@@ -63,6 +68,23 @@ class Command(OperatorCommand):
             self.stderr.write(f"{done} of {total}" if done < total else " " * 20, str, ending="\r")
         elif done % 200 == 0:
             self.stdout.write(f"{done} of {total}")
+
+
+def _name(path: Path) -> str:
+    return path.resolve().name if path.is_dir() else path.name
+
+
+def _refuse_namesakes(found: dict[Path, list[Item | Unreadable]]) -> None:
+    """Files of one name count as one source, so a later one would take over the skills of an earlier one."""
+    first: dict[tuple[str, str], tuple[Path, Item]] = {}
+    for path, items in found.items():
+        source = _name(path)
+        for number, item in enumerate(items):
+            if isinstance(item, Item):
+                holder, held = first.setdefault((source, item.name), (path, item))
+                if holder != path and held.fields != item.fields:
+                    reason = f"{holder} also declares {item.name[:128]}. Import {path} with a prefix."
+                    items[number] = Unreadable(item.place, reason)
 
 
 def _read(path: Path, base_url: str) -> list[Item | Unreadable]:
