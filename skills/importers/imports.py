@@ -62,17 +62,23 @@ def preview(
 ) -> Iterator[Plan]:
     policy.require(actor, policy.Action.WRITE)
     prefix, source = _source(file_name, prefix)
+    seen: dict[str, Item] = {}
     for item in read(file_name, data, base_url=base_url):
         if isinstance(item, Unreadable):
             yield Plan("", item.place, "failed", item.reason)
             continue
         try:
+            _require_same(seen.get(item.name), item)
             skill, _origin, is_needed = _standing(_full_name(prefix, item), item, source)
             # A package is stored only by the import itself, and its settings cannot be checked without it.
-            definition.checked({**item.fields, "executor": None} if item.package else item.fields)
+            whole = definition.checked({**item.fields, "executor": None} if item.package else item.fields)
+            if is_needed:
+                before = skill and skill.head and skill.head.executor
+                policy.require_executor(actor, whole["executor"], before=before)
         except Refusal as refusal:
             yield Plan(item.name, item.place, "failed", str(refusal))
         else:
+            seen[item.name] = item
             outcome = "unchanged" if not is_needed else "changed" if skill else "new"
             yield Plan(item.name, item.place, outcome, "", item.fields["description"], item.warnings)
 
@@ -136,10 +142,7 @@ def import_items(
             continue
         name = _full_name(prefix, item)
         try:
-            if (earlier := seen.get(name)) and earlier.fields != item.fields:
-                raise Conflict(
-                    _("The file already declares this name, at %(place)s.") % {"place": earlier.place}
-                )
+            _require_same(earlier := seen.get(name), item)
             if version := _store(actor, name, item, source):
                 report.imported.append(version)
             elif not earlier:
@@ -149,6 +152,11 @@ def import_items(
             report.failed.append({"source": f"{where} ({name[:128]})", "reason": str(refusal)})
         progress(done, len(items))
     return report
+
+
+def _require_same(earlier: Item | None, item: Item) -> None:
+    if earlier and earlier.fields != item.fields:
+        raise Conflict(_("The file already declares this name, at %(place)s.") % {"place": earlier.place})
 
 
 def _source(file_name: str, prefix: str) -> tuple[str, str]:

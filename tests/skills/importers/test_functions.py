@@ -135,3 +135,16 @@ def test_the_whole_import_needs_the_role_and_a_usable_prefix(load, people):
         imports.import_file(people.viewer, "tools.json", b"[]")
     with pytest.raises(Invalid, match="prefix"):
         load([BARE], prefix="a/b")
+
+
+def test_a_preview_fails_what_the_import_would(people):
+    entries = [
+        {"name": "run", "description": "Run it.", "executor": {"type": "mcp", "command": "true"}},
+        {"name": "twice", "description": "One."},
+        {"name": "twice", "description": "Two."},
+    ]
+    plans = list(imports.preview(people.author, "tools.json", data := json.dumps(entries).encode()))
+    report = imports.import_file(people.author, "tools.json", data)
+
+    assert [plan.outcome for plan in plans] == ["failed", "new", "failed"]
+    assert [plan.reason for plan in plans if plan.reason] == [item["reason"] for item in report.failed]
