@@ -1,6 +1,7 @@
 """The front door. Calls, MCP and health checks are answered on the event loop, and the rest by Django."""
 
 import asyncio
+import logging
 import re
 from tempfile import SpooledTemporaryFile
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 from a2wsgi import WSGIMiddleware
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
+from django.db import OperationalError
 
 from console import background, gateway
 from console.api import invoke
@@ -15,6 +17,8 @@ from console.mcp import endpoint as mcp
 from console.runtime import health
 from console.wire import Receive, Scope, Send, header, send_error, send_json
 from skills.routing import keeper
+
+logger = logging.getLogger(__name__)
 
 # Under Django's own ASGI handler each request gets a new thread, and so a new database connection.
 _django: Any = WSGIMiddleware(get_wsgi_application(), workers=16)  # type: ignore[arg-type]
@@ -53,7 +57,11 @@ async def application(scope: Scope, receive: Receive, send: Send) -> None:
                 return None
             body.write(message.get("body", b""))
             if not message.get("more_body") and body.tell() <= limit:
-                return await _dispatch(scope, body, receive, send)
+                try:
+                    return await _dispatch(scope, body, receive, send)
+                except OperationalError as error:
+                    logger.warning("A call was turned away, because the database is down: %s", error)
+                    return await send_error(send, 503, "The database is not available.", {"retry-after": "5"})
         return await send_error(send, 413, f"The request is larger than {limit >> 20} MiB.")
 
 

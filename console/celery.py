@@ -27,7 +27,12 @@ app.conf.update(
 if settings.REDIS_URL:
     app.conf.update(
         broker_url=settings.REDIS_URL,
-        broker_transport_options={"global_keyprefix": "skillyard:", "socket_connect_timeout": 2},
+        # The sweep sends lost messages again, so Redis need not track which are acknowledged.
+        broker_transport_options={
+            "global_keyprefix": "skillyard:",
+            "socket_connect_timeout": 2,
+            "ack_emulation": False,
+        },
     )
 else:
     app.conf.update(

@@ -12,6 +12,9 @@ Usage: skillyard COMMAND [options]
   createkey   Print a new API key for a person or an agent
   invite      Print a one-time link with which a person sets a password
   evaluate    Score the router on labelled requests
+  doctor      Name what is wrong with this install, and the remedy
+  backup      Write the whole install to one file
+  restore     Load a backup into an empty install
   reseal      Encrypt all secrets with the newest encryption key
   import      Import skills from files, as drafts
   export      Write skills to a folder or a zip

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from django.db import close_old_connections
+from django.db import OperationalError, close_old_connections
 
 from console.celery import enqueue
 from console.runtime import endings
@@ -25,6 +25,7 @@ _POLL_SECONDS = 1
 
 _threads = ThreadPoolExecutor(8, thread_name_prefix="gateway")
 _waiting: dict[str, list[asyncio.Event]] = {}
+_listing = threading.Lock()
 _blocked: dict[str, threading.Event] = {}
 
 
@@ -58,29 +59,49 @@ async def in_thread(function: Callable[..., T], *args: Any) -> T:
 
 
 async def call(actor: Principal, request: intake.Request, *, wait: bool = True) -> Answer:
-    ticket = await in_thread(intake.accept, actor, request)
-    if ticket.answer.body["status"] != "pending":
-        return ticket.answer
-    call_id = ticket.answer.body["call_id"]
-    # Listening starts before the call is enqueued, or a quick one would end unheard.
-    _waiting.setdefault(call_id, []).append(ended := asyncio.Event())
+    ended, listened = asyncio.Event(), []
+
+    def accept() -> intake.Ticket:
+        ticket = intake.accept(actor, request)
+        if ticket.answer.body["status"] == "pending":
+            # Listening starts before the call is enqueued, or a quick one would end unheard.
+            listened.append(call_id := ticket.answer.body["call_id"])
+            with _listing:
+                _waiting.setdefault(call_id, []).append(ended)
+            if ticket.work:
+                enqueue(call_id)
+        return ticket
+
+    # Shielded, so that the thread has finished when the listener is taken off again.
+    accepted = asyncio.ensure_future(in_thread(accept))
     try:
-        if ticket.work:
-            await in_thread(enqueue, call_id)
-        with suppress(TimeoutError):
-            async with asyncio.timeout(ticket.timeout_seconds + QUEUE_PATIENCE_SECONDS):
-                while wait:
-                    with suppress(TimeoutError):
-                        async with asyncio.timeout(_POLL_SECONDS):
-                            await ended.wait()
-                    ended.clear()
-                    if answer := await in_thread(answers.stored, call_id):
-                        return answer
-        return ticket.answer
+        ticket = await asyncio.shield(accepted)
+        answer = await _ending(ticket, ended) if wait and listened else None
+        return answer or ticket.answer
     finally:
-        _waiting[call_id].remove(ended)
-        if not _waiting[call_id]:
-            del _waiting[call_id]
+        accepted.add_done_callback(lambda _done: _stop_listening(listened, ended))
+
+
+async def _ending(ticket: intake.Ticket, ended: asyncio.Event) -> Answer | None:
+    deadline = time.monotonic() + ticket.timeout_seconds + QUEUE_PATIENCE_SECONDS
+    while time.monotonic() < deadline:
+        poll = asyncio.get_running_loop().call_later(_POLL_SECONDS, ended.set)
+        await ended.wait()
+        poll.cancel()
+        ended.clear()
+        # The call is on record, so the caller can wait out a database that is restarting.
+        with suppress(OperationalError):
+            if answer := await in_thread(answers.stored, ticket.answer.body["call_id"]):
+                return answer
+    return None
+
+
+def _stop_listening(call_ids: list[str], ended: asyncio.Event) -> None:
+    with _listing:
+        for call_id in call_ids:
+            _waiting[call_id].remove(ended)
+            if not _waiting[call_id]:
+                del _waiting[call_id]
 
 
 def call_blocking(actor: Principal, request: intake.Request) -> Answer:

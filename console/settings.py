@@ -26,6 +26,7 @@ CHAT_MODEL = environment.text("CHAT_MODEL")
 CHAT_KEY = environment.text("CHAT_KEY")
 OIDC = environment.oidc()
 WORKER_THREADS = environment.number("WORKER_THREADS", 200)
+MAX_QUEUE = environment.number("MAX_QUEUE", 2000)
 SANDBOX = environment.sandbox()
 SKILL_PACKAGES = environment.skill_packages(DATA_DIR)
 SKILL_MEMORY_MB = environment.number("SKILL_MEMORY_MB", 512)
@@ -37,6 +38,9 @@ _host = _public.netloc.removesuffix(f":{_public.port}") or environment.text("LIS
 ALLOWED_HOSTS = [host for host in (_host, "localhost", "127.0.0.1", "[::1]") if host]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 if _public.scheme == "https" else 0
+# Redirecting to HTTPS is the proxy's work, and the rest of the domain is not ours to pin.
+SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W008", "security.W021"]
 # Cookies ignore the port, so Django's default names would clash with other apps on localhost.
 SESSION_COOKIE_NAME = "skillyard_session"
 CSRF_COOKIE_NAME = "skillyard_csrf"
@@ -174,9 +178,17 @@ SPECTACULAR_SETTINGS = {
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {
+        "plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"},
+        "json": {"()": "console.runtime.logs.JsonFormatter"},
+    },
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": environment.log_format()}},
     "root": {"handlers": ["stderr"], "level": environment.text("LOG_LEVEL").upper() or "WARNING"},
     # Django warns of every 4xx with its path, and the path of an invitation is a secret.
-    "loggers": {"django": {"handlers": [], "level": "WARNING"}, "django.request": {"level": "ERROR"}},
+    "loggers": {
+        "django": {"handlers": [], "level": "WARNING"},
+        "django.request": {"level": "ERROR"},
+        # At INFO these write lines for each call, and the HTTP client's would hold arguments.
+        **{name: {"level": "WARNING"} for name in ("celery", "mcp", "httpx2", "httpcore2")},
+    },
 }

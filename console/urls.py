@@ -1,9 +1,11 @@
 from django.urls import include, path
 
+from console.api.routes.status import Metrics
 from console.api.traces import Traces
 
 urlpatterns = [
     path("api/", include("console.api.urls")),
+    path("metrics", Metrics.as_view()),
     path("v1/traces", Traces.as_view()),
     path("", include("console.web.urls")),
 ]

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
-from skills.core import jsontext
+from skills.core import jsontext, tracing
 
 Scope = dict[str, Any]
 Receive = Callable[[], Awaitable[dict[str, Any]]]
@@ -12,6 +12,10 @@ Send = Callable[[dict[str, Any]], Awaitable[None]]
 
 def header(scope: Scope, name: bytes) -> str:
     return next((value.decode("latin-1") for key, value in scope["headers"] if key == name), "")
+
+
+def trace_of(scope: Scope) -> dict[str, str]:
+    return tracing.context(header(scope, b"traceparent"), header(scope, b"tracestate"))
 
 
 async def send_json(send: Send, status: int, value: Any, headers: Mapping[str, str] | None = None) -> None:

@@ -227,6 +227,8 @@ MATRIX = [
     (ADMIN, ("DELETE /secrets/token", {}), ("/access/secrets/{secret}/delete", {})),
     (ADMIN, ("PATCH /keys/{key}", {"rate_limit": 5}), ("/access/keys/{key}/limit", {"rate_limit": 5})),
     (ADMIN, "/audit", "/audit"),
+    (OPERATORS, "/status", "/status"),
+    (STAFF, "/metrics", None),
     (ADMIN, "/settings", "/settings"),
     *((ADMIN, None, form) for form in ("/access/principals/new", "/access/grants/new")),
     (ADMIN, ("POST /principals", HIRE), ("/access/principals/new", HIRE)),
@@ -339,7 +341,7 @@ def filled(surface, request, ids):
     text = json.dumps(body)
     for name, value in ids.items():
         text = text.replace(f'"{{{name}}}"', json.dumps(value, default=str))
-    base = "/api/v1" if surface == "rest" and path != "/v1/traces" else ""
+    base = "/api/v1" if surface == "rest" and path not in ("/v1/traces", "/metrics") else ""
     return method or "POST", base + path.format(**ids), json.loads(text)
 
 

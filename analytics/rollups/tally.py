@@ -27,6 +27,10 @@ def bucket_of(latency_ms: float) -> str:
     return str(round(math.log2(max(latency_ms, _FASTEST_MS)) * _BUCKETS_PER_DOUBLING))
 
 
+def ms_of(bucket: str) -> float:
+    return 2 ** (int(bucket) / _BUCKETS_PER_DOUBLING)
+
+
 @dataclass
 class Tally:
     counts: Counter[str] = field(default_factory=Counter)

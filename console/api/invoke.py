@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from console import gateway
 from console.api import messages
-from console.wire import Scope, Send, header, send_json
+from console.wire import Scope, Send, header, send_json, trace_of
 from skills.access import keys
 from skills.core import jsontext
 from skills.core.errors import Invalid, Problem
@@ -29,7 +29,7 @@ async def handle(scope: Scope, skill: str, body_bytes: bytes, send: Send) -> Non
         request, wait = parse(skill, body_bytes, header(scope, b"idempotency-key"))
     except Invalid as invalid:
         return await send_json(send, 400, messages.error(str(invalid), invalid.problems))
-    answer = await gateway.call(key.principal, replace(request, key=key), wait=wait)
+    answer = await gateway.call(key.principal, replace(request, key=key, trace=trace_of(scope)), wait=wait)
     pause = answer.body.get("retry_after") if answer.http_status >= 400 else None
     return await send_json(
         send, answer.http_status, answer.body, {"retry-after": str(pause)} if pause else None

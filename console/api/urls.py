@@ -26,6 +26,7 @@ from console.api.routes import (
     routing,
     secrets,
     servers,
+    status,
     tools,
     versions,
 )
@@ -97,6 +98,7 @@ _V1 = [
     path("secrets", secrets.Secrets.as_view()),
     path("secrets/<str:name>", secrets.OneSecret.as_view()),
     path("settings", oversight.Settings.as_view()),
+    path("status", status.Status.as_view()),
     path("audit", oversight.Audit.as_view()),
     path("schema", docs.Description.as_view(), name="api-schema"),
     path("docs", docs.Page.as_view(), name="api-docs"),

@@ -17,7 +17,8 @@ from analytics.review import reviews
 from analytics.rollups import counting
 from console.celery import JOBS, RUN_CALL, RUN_JOB, app, enqueue
 from console.models import JobTurn
-from console.runtime import endings
+from console.runtime import endings, health
+from skills.core import tracing
 from skills.execution import sweep, worker
 from skills.importers.servers import syncing
 
@@ -38,6 +39,7 @@ SCHEDULE = {
     "notify": Job(3, delivery.run),
     "sync_servers": Job(15, syncing.start_due),
     "erase_working_copies": Job(60, sweep.erase_working_copies),
+    "forget_dead_processes": Job(3600, health.forget_dead),
     "clear_sessions": Job(3600, lambda: import_module(settings.SESSION_ENGINE).SessionStore.clear_expired()),
 }
 
@@ -49,6 +51,7 @@ app.conf.beat_schedule = {
 
 @app.task(name=RUN_CALL)
 def run_call(call_id: str) -> None:
+    tracing.current_call.set(call_id)
     try:
         if worker.run(call_id):
             endings.announce(call_id)

@@ -11,6 +11,7 @@ from skills.core.errors import Refusal
 class OperatorCommand(BaseCommand):
     """A command for whoever runs the host. It works on an empty data folder too."""
 
+    migrates = True
     requires_system_checks = []
     suppressed_base_arguments = {
         "--version",
@@ -23,7 +24,8 @@ class OperatorCommand(BaseCommand):
     }
 
     def handle(self, *args: Any, **options: Any) -> None:
-        database.prepare()
+        if self.migrates:
+            database.prepare()
         try:
             self.act(Principal.system("command line"), options)
         except Refusal as refusal:

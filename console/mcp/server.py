@@ -13,8 +13,9 @@ from mcp.server.transport_security import TransportSecuritySettings
 from console import __version__, gateway
 from console.mcp import own_tools, replies, tools
 from console.mcp.endpoint import Caller
+from console.wire import trace_of
 from skills.calls.models import Source
-from skills.core import jsontext
+from skills.core import jsontext, tracing
 from skills.core.errors import Invalid, Refusal
 from skills.execution import intake
 from skills.execution.answers import NOT_AVAILABLE
@@ -35,6 +36,8 @@ def manager() -> StreamableHTTPSessionManager:
         on_list_resource_templates=_list_resource_templates,
         on_read_resource=_read_resource,
     )
+    # The SDK's own spans would go nowhere, and cost time on each request.
+    server.middleware.clear()
     hosts = [host + port for host in settings.ALLOWED_HOSTS for port in ("", ":*")]
     local = [f"http://{host}:*" for host in ("localhost", "127.0.0.1", "[::1]")]
     security = TransportSecuritySettings(
@@ -69,7 +72,11 @@ async def _call_tool(context: Any, params: wire.CallToolRequestParams) -> wire.C
             return await gateway.in_thread(tools.read, caller, arguments, revision)
     except Refusal as refusal:
         return replies.refused(refusal)
-    fields = {"session": caller.session, **given}
+    meta: dict[str, Any] = dict(params.meta or {})
+    trace = tracing.context(meta.get("traceparent"), meta.get("tracestate")) or trace_of(
+        context.request.scope
+    )
+    fields = {"session": caller.session, "trace": trace, **given}
     request = intake.Request(
         jsontext.storable(name, 256), arguments, source=Source.MCP, key=caller.key, **fields
     )

@@ -1,6 +1,8 @@
 """Bringing the database up to date before a command uses it."""
 
 import fcntl
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 
 from django.conf import settings
 from django.core.management import call_command
@@ -13,29 +15,30 @@ _ADVISORY_LOCK = 0x536B7979
 
 
 def prepare() -> None:
-    """Migrate, under a lock, because `serve` and `createkey` often start together."""
+    with migration_lock():
+        executor = MigrationExecutor(connection)
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+
+
+@contextmanager
+def migration_lock() -> Iterator[None]:
+    """`serve` and `createkey` often start together, and so do several hosts."""
     try:
-        with (settings.DATA_DIR / "migrate.lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with ExitStack() as held:
+            fcntl.flock(held.enter_context((settings.DATA_DIR / "migrate.lock").open("w")), fcntl.LOCK_EX)
             if connection.vendor == "postgresql":
-                _migrate_postgresql()
-            else:
-                _migrate()
+                # Not from the pool, which would hide the cause of a failure behind its timeout.
+                import psycopg
+
+                held.enter_context(connection.wrap_database_errors)
+                own = held.enter_context(
+                    psycopg.connect(**connection.get_connection_params() | {"autocommit": True})
+                )
+                own.execute("SELECT pg_advisory_lock(%s)", [_ADVISORY_LOCK])
+            yield
     except (Error, OSError) as error:
-        raise SetupError(f"cannot use the database: {' '.join(str(error).split())}") from None
-
-
-def _migrate_postgresql() -> None:
-    # Not from the pool, which would hide the cause of a failure behind its timeout.
-    import psycopg
-
-    with connection.wrap_database_errors, psycopg.connect(**connection.get_connection_params()) as own:
-        own.autocommit = True
-        own.execute("SELECT pg_advisory_lock(%s)", [_ADVISORY_LOCK])
-        _migrate()
-
-
-def _migrate() -> None:
-    executor = MigrationExecutor(connection)
-    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-        call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+        remedy = "SKILLYARD_DATABASE_URL" if connection.vendor == "postgresql" else "SKILLYARD_DATA_DIR"
+        raise SetupError(
+            f"cannot use the database: {' '.join(str(error).split())} (check {remedy})"
+        ) from None

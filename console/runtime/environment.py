@@ -101,6 +101,12 @@ def egress_allow() -> AllowList:
         raise SetupError(f"SKILLYARD_EGRESS_ALLOW: {error}") from None
 
 
+def log_format() -> str:
+    if (name := text("LOG_FORMAT").lower() or ("plain" if os.isatty(2) else "json")) not in ("plain", "json"):
+        raise SetupError("SKILLYARD_LOG_FORMAT must be json or plain.")
+    return name
+
+
 def sandbox() -> str:
     if (level := text("SANDBOX").lower()) not in ("", "bubblewrap", "landlock", "none"):
         raise SetupError("SKILLYARD_SANDBOX must be bubblewrap, landlock or none.")
@@ -153,7 +159,6 @@ def database(folder: Path) -> dict[str, Any]:
     if not find_spec("psycopg_pool"):
         raise SetupError("PostgreSQL needs its driver: pip install 'psycopg[binary,pool]'")
     config = environ.Env.db_url_config(url)
-    pool = {"min_size": 1, "max_size": number("DATABASE_POOL", 12), "timeout": 30}
-    options = {"connect_timeout": 10, **config.get("OPTIONS", {}), "pool": pool}
-    # Without the checks, each pooled connection fails one request after PostgreSQL restarts.
-    return {**config, "CONN_HEALTH_CHECKS": True, "OPTIONS": options}
+    pool = {"min_size": 1, "max_size": number("DATABASE_POOL", 12), "timeout": 15}
+    options = {"connect_timeout": 10, "prepare_threshold": 2, **config.get("OPTIONS", {}), "pool": pool}
+    return {**config, "ENGINE": "console.runtime.postgresql", "OPTIONS": options}

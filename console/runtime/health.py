@@ -8,6 +8,7 @@ from datetime import timedelta
 import redis
 from django.conf import settings
 from django.db import Error, close_old_connections, connection
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from console.models import Heartbeat
@@ -46,6 +47,14 @@ def forget(name: str) -> None:
     close_old_connections()
 
 
+def forget_dead() -> None:
+    Heartbeat.objects.filter(seen_at__lt=timezone.now() - timedelta(hours=1)).delete()
+
+
+def alive() -> QuerySet[Heartbeat]:
+    return Heartbeat.objects.filter(seen_at__gt=timezone.now() - SILENT_AFTER)
+
+
 def all_beating(names: list[str]) -> bool:
     try:
         return Heartbeat.objects.filter(name__in=names).count() == len(names)
@@ -56,13 +65,15 @@ def all_beating(names: list[str]) -> bool:
 
 def checks() -> dict[str, bool]:
     try:
-        worker = Heartbeat.objects.filter(role="worker", seen_at__gt=timezone.now() - SILENT_AFTER).exists()
+        worker = alive().filter(role="worker").exists()
     except Error:
         return {"database": False, "worker": False}
-    found = {"database": True, "worker": worker}
-    if settings.REDIS_URL:
-        try:
-            found["redis"] = bool(redis_client().ping())
-        except redis.RedisError:
-            found["redis"] = False
-    return found
+    return {"database": True, "worker": worker} | ({"redis": redis_is_up()} if settings.REDIS_URL else {})
+
+
+def redis_is_up() -> bool:
+    """True also where there is none."""
+    try:
+        return not settings.REDIS_URL or bool(redis_client().ping())
+    except redis.RedisError:
+        return False

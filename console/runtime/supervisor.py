@@ -67,12 +67,15 @@ class Child:
 
 
 class Supervisor:
-    def __init__(self, listener: socket.socket, environment: dict[str, str], roles: list[str]) -> None:
+    def __init__(self, listener: socket.socket | None, environment: dict[str, str], roles: list[str]) -> None:
         """The last role stops after the others."""
         self._listener = listener
         self._environment = child_environment() | environment
-        where = f"{socket.gethostname()}:{listener.getsockname()[1]}"
-        self._children = [Child(role, f"{role}@{where}") for role in roles]
+        where = f"{socket.gethostname()}:{listener.getsockname()[1] if listener else os.getpid()}"
+        numbers = [roles[:place].count(role) for place, role in enumerate(roles)]
+        self._children = [
+            Child(r, f"{r}{n + 1 if n else ''}@{where}") for r, n in zip(roles, numbers, strict=True)
+        ]
         self._stopping = False
 
     def run(self, on_ready: Callable[[], None]) -> None:
@@ -91,7 +94,8 @@ class Supervisor:
                     on_ready()
                 time.sleep(0.1)
         finally:
-            self._listener.close()
+            if self._listener:
+                self._listener.close()
             self._stop(self._children[:-1])
             self._stop(self._children[-1:])
 
@@ -111,7 +115,7 @@ class Supervisor:
             child.process = self._spawn(child)
 
     def _spawn(self, child: Child) -> subprocess.Popen[bytes]:
-        shared = [self._listener.fileno()] if child.role in ("web", "demo") else []
+        shared = [self._listener.fileno()] if self._listener and child.role in ("web", "demo") else []
         command = [*PROGRAM, "child", child.role, child.name, *map(str, shared)]
         # The child watches its standard input, which closes however this process ends.
         return subprocess.Popen(

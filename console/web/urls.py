@@ -31,6 +31,7 @@ from console.web import (
     signin,
     skill,
     sso,
+    status,
     teams,
     version,
 )
@@ -118,6 +119,7 @@ urlpatterns = [
     path("access/secrets", secrets.secret_list, name="secrets"),
     path("access/secrets/<row:pk>", secrets.detail, name="secret"),
     path("access/secrets/<row:pk>/delete", secrets.delete, name="secret-delete"),
+    path("status", status.status, name="status"),
     path("audit", audit.audit_log, name="audit"),
     path("settings", options.change, name="settings"),
 ]

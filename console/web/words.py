@@ -48,6 +48,9 @@ STATES: dict[str, tuple[Any, str, str]] = {
     "new": (_("New"), "good", "plus"),
     "changed": (_("Changed"), "info", "pencil"),
     "unchanged": (_("Unchanged"), "plain", "check"),
+    "ok": (_("Working"), "good", "check"),
+    "warning": (_("Warning"), "warn", "triangle-alert"),
+    "problem": (_("Problem"), "bad", "x"),
     "read": (_("Read"), "plain", "eye"),
     "write": (_("Write"), "plain", "pencil"),
     "destructive": (_("Destructive"), "bad", "triangle-alert"),
@@ -123,6 +126,8 @@ ACTIONS: dict[str, Any] = {
     "channel.test": _("Tested channel"),
     "channel.delete": _("Deleted channel"),
     "channel.reseal": _("Resealed channels"),
+    "install.backup": _("Made a backup"),
+    "install.restore": _("Restored a backup"),
     "settings.change": _("Changed settings"),
 }
 

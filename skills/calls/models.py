@@ -185,6 +185,8 @@ class WorkingCopy(models.Model):
     # Hashes of the caller with its Idempotency-Key, and of what it asked for.
     replay_key = models.CharField(max_length=64, null=True, unique=True)  # noqa: DJ001
     request_digest = models.CharField(max_length=64, blank=True)
+    # The caller's trace headers.
+    trace = JSONText(default=dict)
 
     class Meta:
         indexes = [models.Index(fields=["stage", "due"], name="work_by_stage")]

@@ -6,7 +6,7 @@ from typing import Any
 from uuid import UUID
 
 from skills.calls.models import Call, Status, WorkingCopy
-from skills.core import sealing
+from skills.core import rows, sealing
 
 NOT_AVAILABLE = "NOT_AVAILABLE"
 WITH_RESULT = (Status.SUCCESS, Status.NO_DATA, Status.PARTIAL)
@@ -24,7 +24,7 @@ _REFUSAL_STATUS = {
         ),
         409,
     ),
-    **dict.fromkeys(("RATE_LIMITED", "CONCURRENCY_LIMITED"), 429),
+    **dict.fromkeys(("RATE_LIMITED", "CONCURRENCY_LIMITED", "QUEUE_FULL"), 429),
     **dict.fromkeys(("CIRCUIT_OPEN", "EXPIRED"), 503),
 }
 _ASK_USER = (
@@ -92,6 +92,5 @@ def _is_second_failure(call: Call) -> bool:
 
 def stored(call_id: UUID | str) -> Answer | None:
     """The complete answer of a call that has ended, for as long as its working copy is kept."""
-    for sealed in WorkingCopy.objects.filter(call__pk=call_id).values_list("answer", flat=True):
-        return Answer(**sealing.unseal(sealed)) if sealed else None
-    return None
+    (sealed,) = rows.values(WorkingCopy, ("answer",), pk=call_id) or [""]
+    return Answer(**sealing.unseal(sealed)) if sealed else None

@@ -6,6 +6,7 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from skills.calls.models import Breaker
+from skills.core import rows
 from skills.core.turns import writing
 from skills.executors.base import Failure
 from skills.registry.models import Version
@@ -13,9 +14,8 @@ from skills.registry.models import Version
 
 def open_until(version: Version) -> datetime | None:
     """In the past when a probe is due, and None when the breaker is closed."""
-    if not version.rules.breaker_failures:
-        return None
-    return Breaker.objects.filter(pk=version.pk).values_list("open_until", flat=True).first()
+    found = version.rules.breaker_failures and rows.values(Breaker, ("open_until",), pk=version.pk)
+    return found[0] if found else None
 
 
 def tripped() -> QuerySet[Breaker]:
@@ -50,10 +50,13 @@ def settle(version: Version, *, failed: bool, is_probe: bool) -> None:
     rules = version.rules
     if not rules.breaker_failures:
         return
-    row = Breaker.objects.filter(pk=version.pk, open_until__isnull=not is_probe)
     if not failed:
-        row.filter(failures__gt=0).update(failures=0, open_until=None)
+        # Read first: a write would make the calls of one version wait for each other's commits.
+        failures, until = rows.values(Breaker, ("failures", "open_until"), pk=version.pk) or (0, None)
+        if failures and is_probe == bool(until):
+            rows.update(Breaker, {"pk": version.pk, "open_until": until}, failures=0, open_until=None)
         return
+    row = Breaker.objects.filter(pk=version.pk, open_until__isnull=not is_probe)
     Breaker.objects.bulk_create([Breaker(version=version)], ignore_conflicts=True)
     row.update(failures=F("failures") + 1)
     until = timezone.now() + timedelta(seconds=rules.breaker_seconds)

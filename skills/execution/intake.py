@@ -13,7 +13,7 @@ from skills.access.generation import Snapshot, snapshot
 from skills.access.models import ApiKey, Effect, Principal
 from skills.calls import routes
 from skills.calls.models import Call, Source, Status, WorkingCopy
-from skills.core import jsontext, sealing
+from skills.core import jsontext, rows, sealing
 from skills.core.errors import Invalid
 from skills.core.redaction import Redactor
 from skills.core.turns import writing
@@ -39,6 +39,7 @@ class Request:
     idempotency_key: str = ""
     source: str = Source.REST
     key: ApiKey | None = None
+    trace: dict[str, str] = field(default_factory=dict)
     # For a call that another call makes: those above it, outermost first, and their secrets.
     ancestors: tuple[Call, ...] = ()
     redactor: Redactor | None = None
@@ -78,7 +79,7 @@ def accept(actor: Principal, request: Request) -> Ticket:
         parent=request.ancestors[-1] if request.ancestors else None,
         step=jsontext.storable(request.step, 64),
     )
-    work = WorkingCopy(call=call, due=timezone.now() + REPUBLISH_AFTER)
+    work = WorkingCopy(call=call, trace=request.trace, due=timezone.now() + REPUBLISH_AFTER)
     arguments = schemas.as_sent(request.arguments)
     try:
         version = (_authorise_trial if request.trial else _authorise)(call, request, cached)
@@ -174,11 +175,13 @@ def _record(version: Version, work: WorkingCopy, request: Request, arguments: An
             work.call.rollout and work.call.rollout.candidate_id == version.pk
         ):
             breaker.check(version)
+        if not request.ancestors:
+            limits.check_queue()
         with writing():
             limits.take_slot(version)
             limits.spend(request.key)
-            work.call.save(force_insert=True)
-            work.save(force_insert=True)
+            rows.insert(work.call)
+            rows.insert(work)
     except (IntegrityError, Failure):
         # The same key may have arrived twice at once, and the other request won.
         if work.replay_key and (replayed := _replay(work)):

@@ -2,16 +2,37 @@
 
 import time
 
+from django.conf import settings
 from django.db import connection
-from django.db.models import F, Value
+from django.db.models import F, QuerySet, Value
 from django.db.models.functions import Greatest
 
 from skills.access.models import ApiKey
-from skills.calls.models import Call, Status
+from skills.calls.models import Call, Status, WorkingCopy
 from skills.executors.base import Failure
 from skills.registry.models import Skill, Version
 
 _MINUTE = 60
+
+
+class _Queue:
+    """How many calls wait, at most: the last count, and those that this process has added since."""
+
+    length = 0
+    counted_at = 0.0
+
+
+def check_queue() -> None:
+    if _Queue.length >= settings.MAX_QUEUE or time.monotonic() - _Queue.counted_at > 1:
+        _Queue.length, _Queue.counted_at = queued().count(), time.monotonic()
+    if _Queue.length >= settings.MAX_QUEUE:
+        message = "The gateway has too many calls waiting. Nothing was sent: try again shortly."
+        raise Failure("QUEUE_FULL", message, sent=False, retry_after=5)
+    _Queue.length += 1
+
+
+def queued() -> QuerySet[WorkingCopy]:
+    return WorkingCopy.objects.filter(stage=WorkingCopy.Stage.QUEUED)
 
 
 def take_slot(version: Version) -> None:

@@ -1,5 +1,6 @@
 """Writing how a call ended. The record is committed before anyone is answered."""
 
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import timedelta
@@ -8,11 +9,13 @@ from typing import Any
 from django.utils import timezone
 
 from skills.calls.models import Call, Payload, Status, WorkingCopy
-from skills.core import jsontext, sealing
+from skills.core import jsontext, rows, sealing
 from skills.core.turns import writing
 from skills.execution import paging
 from skills.execution.answers import NOT_AVAILABLE, Answer, answer
 from skills.executors.base import Failure
+
+logger = logging.getLogger(__name__)
 
 KEPT_FOR_POLLING = timedelta(hours=1)
 KEPT_FOR_REPLAY = timedelta(hours=24)
@@ -65,8 +68,9 @@ def turn_away(call: Call, status: Status, failure: Failure, arguments: Any) -> A
     mark(call, status, failure)
     payload = _payload(call, Ending(arguments, detail=failure.detail))
     with writing():
-        call.save(force_insert=True)
-        payload.save(force_insert=True)
+        rows.insert(call)
+        rows.insert(payload)
+    _log(call)
     return answer(call, retry_after=failure.retry_after)
 
 
@@ -90,15 +94,23 @@ def finish(work: WorkingCopy, ending: Ending, also: Callable[[], None] | None = 
     }
     payload = _payload(call, ending)
     with writing():
-        if not WorkingCopy.objects.filter(pk=call.pk, stage=work.stage, claim=work.claim).update(**closed):
+        if not rows.update(WorkingCopy, {"pk": call.pk, "stage": work.stage, "claim": work.claim}, **closed):
             return None
-        Call.objects.filter(pk=call.pk).update(**{name: getattr(call, name) for name in _OUTCOME})
-        payload.save(force_insert=True)
+        rows.update(Call, {"pk": call.pk}, **{name: getattr(call, name) for name in _OUTCOME})
+        rows.insert(payload)
         if whole:
             paging.note_cut(call.caller_id)
         if also:
             also()
+    _log(call)
     return reply
+
+
+def _log(call: Call) -> None:
+    if logger.isEnabledFor(logging.INFO):
+        facts = {name: getattr(call, name) for name in ("source", "status", "error_code", "latency_ms")}
+        facts |= {"call_id": call.pk, "skill": call.skill_name, "caller_id": call.caller_id}
+        logger.info("Call %s ended: %s", call.pk, call.status, extra={"facts": facts})
 
 
 def _payload(call: Call, ending: Ending) -> Payload:

@@ -13,7 +13,7 @@ from django.utils import timezone
 from skills.access import principals
 from skills.access.models import Effect, Principal
 from skills.calls.models import Call, Source, Status, WorkingCopy
-from skills.core import jsontext, sealing
+from skills.core import jsontext, rows, sealing
 from skills.core.redaction import Redactor
 from skills.core.turns import release_connection, writing
 from skills.execution import attempts, breaker, intake, records, schemas
@@ -81,16 +81,16 @@ class Run:
         work = self.work
         seconds = min(self.version.rules.timeout_seconds, self.limit - time.monotonic())
         lease = timezone.now() + timedelta(seconds=seconds + LEASE_GRACE_SECONDS)
-        queued = WorkingCopy.objects.filter(pk=work.pk, stage=Stage.QUEUED, claim=work.claim)
+        queued = {"pk": work.pk, "stage": Stage.QUEUED, "claim": work.claim}
         # Each earlier claim was an attempt whose worker died.
         self.call.attempts = work.claim
         work.stage, work.claim = Stage.RUNNING, work.claim + 1
-        with writing():
+        with writing(one_statement=not self.outer):
             if self.outer:
                 # A fallback runs after its parent's own time is up.
                 above = WorkingCopy.objects.filter(pk__in=[call.pk for call in self.outer.lineage])
                 above.filter(stage=Stage.RUNNING, due__lt=lease).update(due=lease)
-            return bool(queued.update(stage=work.stage, claim=work.claim, due=lease))
+            return bool(rows.update(WorkingCopy, queued, stage=work.stage, claim=work.claim, due=lease))
 
     def _execute(self) -> bool | None:
         """Whether the call counts against the breaker. None if it says nothing about the upstream."""
@@ -106,6 +106,7 @@ class Run:
             invoke=partial(self._invoke, deadline),
             redactor=self.redactor,
             notes=self.notes,
+            trace=self.work.trace,
             secrets_of=self.trial.secrets_of if self.trial else (),
             confined=bool(self.trial and self.trial.confined),
         )
@@ -188,6 +189,7 @@ class Run:
             arguments,
             session=self.call.session,
             source=Source.PLAYGROUND if self.call.source == Source.PLAYGROUND else Source.SKILL,
+            trace=self.work.trace,
             ancestors=self.lineage,
             redactor=self.redactor,
             step=step,

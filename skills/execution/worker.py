@@ -6,7 +6,7 @@ from skills.access import policy, principals
 from skills.access.generation import Snapshot, snapshot
 from skills.access.models import Principal
 from skills.calls.models import Call, Status, WorkingCopy
-from skills.core import sealing
+from skills.core import rows, sealing
 from skills.core.turns import writing
 from skills.execution import breaker, records, schemas, trials
 from skills.execution.running import Run
@@ -17,13 +17,10 @@ from skills.rollout import serving
 
 def run(call_id: str) -> bool:
     """Execute a queued call. A message may come twice, so this is true only if the call ended here."""
-    found = WorkingCopy.objects.filter(call__pk=call_id, stage=WorkingCopy.Stage.QUEUED).select_related(
-        "call"
-    )[:1]
-    if not found:
+    work = rows.get(WorkingCopy, pk=call_id, stage=WorkingCopy.Stage.QUEUED)
+    if work is None or (call := rows.get(Call, pk=call_id)) is None:
         return False
-    work, cached = found[0], snapshot()
-    call = work.call
+    work.call, cached = call, snapshot()
     caller = principals.current(call.caller_id, cached)
     if trials.is_trial(work):
         return _try(work, caller, cached)

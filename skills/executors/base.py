@@ -45,6 +45,8 @@ class Job:
     # Tell it of each secret value that is used, and the value is masked wherever it turns up.
     redactor: Redactor
     notes: Notes = field(default_factory=Notes)
+    # The caller's W3C trace headers, to pass upstream.
+    trace: dict[str, str] = field(default_factory=dict)
     # For a trial: the approved versions whose secrets it may use.
     secrets_of: tuple[int, ...] = ()
     # For a trial of unapproved code: no secrets, network, files or real stores.

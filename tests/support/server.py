@@ -73,7 +73,7 @@ class Server:
         found = re.search(r"\S+/welcome/\S+", self.log)
         return found and found[0]
 
-    def start(self):
+    def launch(self):
         with self._log.open("w") as log:
             self.process = subprocess.Popen(
                 [*self.command, "serve", "--port", str(self.port), *self.options],
@@ -83,6 +83,9 @@ class Server:
                 stdout=log,
                 stderr=log,
             )
+
+    def start(self):
+        self.launch()
 
         def ready():
             log = self.log

@@ -37,13 +37,17 @@ class Service:
         eventually(lambda: self._ready in self._log.read_text() or self._process.poll() is not None)
         assert self._process.poll() is None, self._log.read_text()
 
+    @property
+    def pid(self):
+        return self._process.pid
+
     def stop(self):
         self._process.send_signal(signal.SIGINT)
         self._process.wait(60)
 
 
 @contextmanager
-def postgres():
+def postgres(*, durable=False):
     programs, port = postgres_programs(), free_port()
     with tempfile.TemporaryDirectory(prefix="skillyard-postgres-") as folder:
         options = {"cwd": folder, "env": {"LC_ALL": "C"}}
@@ -65,7 +69,8 @@ def postgres():
             "--no-sync",
         ]
         subprocess.run(create, check=True, stdout=subprocess.DEVNULL, **options)
-        command = [programs / "postgres", "-D", "data", "-h", "127.0.0.1", "-p", port, "-k", folder, "-F"]
+        command = [programs / "postgres", "-D", "data", "-h", "127.0.0.1", "-p", port, "-k", folder]
+        command += [] if durable else ["-F"]
         url = f"postgresql://skillyard@127.0.0.1:{port}/postgres"
         with Service(url, command, folder, "ready to accept connections", **options) as service:
             yield service

@@ -10,6 +10,8 @@ from console.runtime import database, health, supervisor
 from console.runtime.home import SetupError
 from skills.access import invitations
 
+# The worker is last, so that it stops last and can answer the calls in flight.
+_ROLES = ("web", "scheduler", "worker")
 _EVERYWHERE = ("0.0.0.0", "::", "")
 
 
@@ -22,22 +24,32 @@ class Command(OperatorCommand):
         )
         parser.add_argument("--port", type=int, default=8000, help="default: %(default)s")
         parser.add_argument(
+            "--only", action="append", choices=_ROLES, help="run only this part; may be repeated"
+        )
+        parser.add_argument(
+            "--web-processes", type=int, choices=range(1, 65), default=1, metavar="N", help="default: 1"
+        )
+        parser.add_argument(
             "--demo", action="store_true", help="with made-up skills and history, in a data folder of its own"
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
-        host = options["host"]
-        listener = supervisor.listen(host, options["port"])
+        host, wanted = options["host"], options["only"] or _ROLES
+        if options["only"] and settings.DEMO:
+            raise SetupError("the demo needs all of its parts. Leave out --only.")
+        listener = supervisor.listen(host, options["port"]) if "web" in wanted else None
         database.prepare()
-        if settings.REDIS_URL and not health.checks().get("redis"):
+        if not health.redis_is_up():
             raise SetupError("cannot reach Redis. Start it, or correct SKILLYARD_REDIS_URL.")
         demo = install.prepare()
         named = f"[{host}]" if ":" in host else host
-        local = f"http://{'127.0.0.1' if host in _EVERYWHERE else named}:{listener.getsockname()[1]}"
-        # Printed first, so that a script that sees /healthz succeed can count on finding the link.
-        self._greet(settings.PUBLIC_URL or local, demo)
+        if listener:
+            local = f"http://{'127.0.0.1' if host in _EVERYWHERE else named}:{listener.getsockname()[1]}"
+            # Printed first, so that a script that sees /healthz succeed can count on finding the link.
+            self._greet(settings.PUBLIC_URL or local, demo)
         environment = {"SKILLYARD_LISTEN_HOST": "*" if host in _EVERYWHERE else named}
-        roles = ["web", "scheduler", *(["demo"] if demo else []), "worker"]
+        roles = ["demo"] * bool(demo) + ["web"] * (options["web_processes"] - 1) * bool(listener)
+        roles += [role for role in _ROLES if role in wanted]
         supervisor.Supervisor(listener, environment, roles).run(
             on_ready=lambda: self._say("Ready. Press Ctrl+C to stop.")
         )

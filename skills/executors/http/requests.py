@@ -52,7 +52,7 @@ def _headers(job: Job, parts: _ByPlace, rules: _ByPlace) -> httpx2.Headers:
     headers = httpx2.Headers({"User-Agent": "Skillyard", "Accept": "application/json, */*;q=0.5"})
     if job.version.rules.idempotent:
         headers["Idempotency-Key"] = job.call_id
-    headers.update(job.version.executor.get("headers", {}))
+    headers.update(job.trace | job.version.executor.get("headers", {}))
     for name, value in parts["header"].items():
         if value is not None:
             text = styles.single(name, value, rules["header"][name]).strip()

@@ -21,7 +21,8 @@ def run(job: Job) -> Any:
     spec = job.version.executor
     holder = (job.caller.pk, job.session if spec.get("per_session") else "")
     tool = spec.get("tool") or job.version.skill.name
-    return results.read(pool.call(endpoints.of(job), holder, tool, job.arguments, job.deadline), job.redactor)
+    answer = pool.call(endpoints.of(job), holder, tool, job.arguments, job.deadline, job.trace)
+    return results.read(answer, job.redactor)
 
 
 def list_tools(actor: Principal, spec: dict[str, Any], seconds: float) -> list[dict[str, Any]]:

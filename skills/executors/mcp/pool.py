@@ -31,11 +31,16 @@ _links: dict[Hashable, Link] = {}
 
 
 def call(
-    endpoint: Endpoint, holder: Hashable, tool: str, arguments: dict[str, Any], deadline: float
+    endpoint: Endpoint,
+    holder: Hashable,
+    tool: str,
+    arguments: dict[str, Any],
+    deadline: float,
+    trace: Any = None,
 ) -> dict[str, Any]:
     """Calls with different holders never share a session or a process."""
     seen = Exchange(deadline)
-    return _wait(_call(endpoint, holder, tool, arguments, seen), seen)
+    return _wait(_call(endpoint, holder, tool, arguments, seen, trace), seen)
 
 
 def list_tools(endpoint: Endpoint, deadline: float) -> list[dict[str, Any]]:
@@ -54,14 +59,14 @@ def _wait(work: Coroutine[Any, Any, T], seen: Exchange) -> T:
 
 
 async def _call(
-    endpoint: Endpoint, holder: Hashable, tool: str, arguments: dict[str, Any], seen: Exchange
+    endpoint: Endpoint, holder: Hashable, tool: str, arguments: dict[str, Any], seen: Exchange, trace: Any
 ) -> dict[str, Any]:
     exchange.current.set(seen)
     for is_last in (False, True):
         link = _link((endpoint, holder), endpoint)
         with link.in_use():
             try:
-                result = await (await link.client()).call_tool(tool, arguments)
+                result = await (await link.client()).call_tool(tool, arguments, meta=trace or None)
                 break
             except asyncio.CancelledError:
                 # A process that hangs would otherwise time out every later call too.

@@ -3,9 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import islice
-from operator import attrgetter
 
-from django.db import DEFAULT_DB_ALIAS, connections, transaction
+from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
@@ -13,7 +12,7 @@ from skills.access import policy
 from skills.access.models import Principal
 from skills.audit import log as audit
 from skills.calls.models import Call, Source, SpentId
-from skills.core import jsontext
+from skills.core import jsontext, rows
 from skills.importers.history.fields import Reported
 from skills.importers.history.reporter import Reporter
 from skills.importers.items import Unreadable
@@ -21,7 +20,6 @@ from skills.routing import learning
 
 BATCH = 900
 MOST_SHOWN = 20
-_PLAIN = (str, int, float, type(None))
 
 
 @dataclass
@@ -96,27 +94,10 @@ def _store(reporter: Reporter, batch: list[Reported], report: Report) -> list[tu
             del fresh[external_id]
         for external_id in spent_ids(reporter.actor, fresh):
             del fresh[external_id]
-        _insert([call for _told, call in fresh.values()])
+        rows.insert(*(call for _told, call in fresh.values()))
     report.imported += len(fresh)
     report.duplicates += len(batch) - len(fresh)
     return list(fresh.values())
-
-
-def _insert(calls: list[Call]) -> None:
-    """`bulk_create` spends most of an import on compiling SQL, and holds the write lock meanwhile."""
-    database = connections[DEFAULT_DB_ALIAS]
-    columns = Call._meta.concrete_fields
-    rows = [
-        [
-            value if isinstance(value, _PLAIN) else column.get_db_prep_save(value, database)
-            for column, value in zip(columns, values, strict=True)
-        ]
-        for values in map(attrgetter(*(column.attname for column in columns)), calls)
-    ]
-    names = ", ".join(database.ops.quote_name(str(column.column)) for column in columns)
-    marks = ", ".join(["%s"] * len(columns))
-    with database.cursor() as cursor:
-        cursor.executemany(f"INSERT INTO {Call._meta.db_table} ({names}) VALUES ({marks})", rows)
 
 
 def _remark(told: Reported, call: Call, report: Report) -> None:

@@ -1,0 +1,1 @@
+"""What whoever runs an install needs: its state, its metrics, and backups."""
