@@ -95,7 +95,7 @@ def skillyard(*, scaled, model=True):
                 stack.enter_context(services.redis()),
             ]
             env |= {"SKILLYARD_DATABASE_URL": helpers[0].url, "SKILLYARD_REDIS_URL": helpers[1].url}
-        server = stack.enter_context(Server(env=env))
+        server = stack.enter_context(Server(env=env, scaled=False))
         eventually(lambda: ok(server.api("admin").get("/router"))["state"] in ("ready", "off"), 600)
         yield Skillyard(server, helpers)
 

@@ -43,7 +43,8 @@ def main():
         "Embedded": partial(gateways.skillyard, scaled=False),
         "Scaled": partial(gateways.skillyard, scaled=True),
     }
-    starts |= {"ContextForge": partial(gateways.contextforge, python) for python in sys.argv[1:]}
+    if sys.argv[1:]:
+        starts["ContextForge"] = partial(gateways.contextforge, sys.argv[1])
     columns = {}
     with gateways.echo() as upstream:
         for name, start in starts.items():

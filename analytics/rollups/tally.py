@@ -135,7 +135,7 @@ class Tally:
         for bucket in sorted(self.latency, key=int):
             remaining -= self.latency[bucket]
             if remaining <= 0:
-                middle = 2 ** (int(bucket) / _BUCKETS_PER_DOUBLING)
+                middle = ms_of(bucket)
                 # The middle of the last bucket may be slower than any call was.
                 return min(middle, self.slowest_ms or middle)
         return None

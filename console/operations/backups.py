@@ -1,7 +1,7 @@
 """A whole install as one zip, which either database can read.
 
-`backup.json` has the format, the migrations and the encryption keys. Each table is a file of JSON Lines, whose
-first line names the columns. A restore migrates to the backup's state, loads it, and then migrates on.
+`backup.json` has the format, the migrations and the encryption keys. Each table is a file of JSON Lines,
+whose first line names the columns. A restore migrates to the backup's state, loads it, and migrates on.
 """
 
 import base64

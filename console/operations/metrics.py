@@ -1,4 +1,4 @@
-"""Prometheus metrics. All come from the database, so any web process gives the same, and restarts lose none."""
+"""Prometheus metrics. All come from the database, so every web process gives the same."""
 
 from collections import Counter
 from collections.abc import Iterator

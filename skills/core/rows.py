@@ -71,7 +71,8 @@ def insert(*instances: Model) -> None:
 def insert_values(model: type[Model], rows: Iterable[Iterable[Any]]) -> None:
     """Each row has a value for every field, in the model's order."""
     database, fields = connections[DEFAULT_DB_ALIAS], _fields(model)
-    sql = f'INSERT INTO "{model._meta.db_table}" ({_columns(fields)}) VALUES ({", ".join(["%s"] * len(fields))})'
+    marks = ", ".join(["%s"] * len(fields))
+    sql = f'INSERT INTO "{model._meta.db_table}" ({_columns(fields)}) VALUES ({marks})'
     prepared = [_prepared(fields, row, database) for row in rows]
     with _cursor(database) as cursor:
         if len(prepared) == 1:

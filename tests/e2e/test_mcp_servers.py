@@ -1,10 +1,8 @@
 import asyncio
 import os
 import signal
-import sqlite3
 import subprocess
 import sys
-from contextlib import closing
 
 import httpx2
 import pytest
@@ -64,11 +62,7 @@ def test_the_scheduler_syncs_a_server_that_is_due(server):
     with McpUpstream("legacy") as remote:
         added = ok(author.post("/servers", json={"url": remote.url, "prefix": prefix}))["server"]
         remote.tools[2] = tool("other")
-        with (
-            closing(sqlite3.connect(next(server.data_dir.glob("*.sqlite3")), timeout=60)) as database,
-            database,
-        ):
-            database.execute("UPDATE skills_server SET due_at = '2000-01-01' WHERE id = ?", [added["id"]])
+        server.sql(f"UPDATE skills_server SET due_at = '2000-01-01' WHERE id = {added['id']}")
         vanished = eventually(lambda: ok(author.get(f"/servers/{added['id']}"))["vanished"], 120)
     assert vanished == [f"{prefix}.answer"]
     assert ok(author.get(f"/skills/{prefix}.other"))["live_version"] is None

@@ -13,6 +13,8 @@ from tests.support.fixtures import missing
 from tests.support.main_job import do_the_main_job, fetch_sign_in_page
 from tests.support.server import CHECKOUT, Server
 
+pytestmark = pytest.mark.once
+
 
 def run(*command, cwd):
     environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
@@ -50,7 +52,7 @@ def test_the_installed_package_does_the_main_job(source, tmp_path, upstream):
     run(find_uv_bin(), "venv", "--python", sys.executable, "venv", cwd=tmp_path)
     run(find_uv_bin(), "pip", "install", "--python", "venv/bin/python", source(tmp_path), cwd=tmp_path)
 
-    with Server([tmp_path / "venv" / "bin" / "skillyard"]) as server:
+    with Server([tmp_path / "venv" / "bin" / "skillyard"], scaled=False) as server:
         do_the_main_job(server, upstream)
 
         assert any(".css" in asset for asset in fetch_sign_in_page(server))

@@ -12,7 +12,7 @@ def best(server, query):
 
 def test_a_skill_is_routable_by_meaning_in_another_process_as_soon_as_it_is_live(fresh_server):
     server = fresh_server
-    env = {"SKILLYARD_DATA_DIR": str(server.data_dir), "SKILLYARD_EMBEDDING_MODEL": ""}
+    env = {**server.env, "SKILLYARD_EMBEDDING_MODEL": ""}
     with Server(env=env) as other:
         states = ("ready", "failed")
         status = eventually(

@@ -1,33 +1,16 @@
 """PostgreSQL and Redis in place of the embedded defaults, by two variables."""
 
-import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
 import pytest
 
-from tests.support import services
-from tests.support.fixtures import missing
 from tests.support.main_job import do_the_main_job, fetch_sign_in_page
 from tests.support.mcp_upstream import ERAS, McpUpstream, tool
 from tests.support.processes import eventually
 from tests.support.server import Server, ok
 
-
-@pytest.fixture(scope="module")
-def postgres():
-    if not services.postgres_programs():
-        missing("Needs PostgreSQL's server programs.")
-    with services.postgres() as service:
-        yield service
-
-
-@pytest.fixture(scope="module")
-def redis():
-    if not shutil.which("redis-server"):
-        missing("Needs redis-server.")
-    with services.redis() as service:
-        yield service
+pytestmark = pytest.mark.once
 
 
 @pytest.fixture(scope="module")

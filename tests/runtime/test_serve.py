@@ -12,10 +12,12 @@ import pytest
 from tests.support.processes import eventually, still_running
 from tests.support.server import Server, ok
 
+pytestmark = pytest.mark.once
+
 
 @pytest.fixture(scope="module")
 def own():
-    server = Server()
+    server = Server(scaled=False)
     # People keep their skills in a folder of this name.
     (server.folder / "skills").mkdir()
     (server.folder / "skills" / "__init__.py").write_text("raise SystemExit('the wrong skills package')")

@@ -1,11 +1,12 @@
 """Fixtures that start real processes and servers."""
 
 import os
+import shutil
 from contextlib import ExitStack
 
 import pytest
 
-from tests.support import chromium
+from tests.support import chromium, services
 from tests.support.server import CHECKOUT, Server
 from tests.support.upstream import Upstream
 
@@ -68,3 +69,20 @@ def page(new_page):
 def shared_data():
     path = CHECKOUT.parent / "shared" / "data"
     return path if path.is_dir() else missing("Needs the public data sets in ../shared/data.")
+
+
+@pytest.fixture(scope="module")
+def postgres():
+    """Of the module's own, so that it can be restarted."""
+    if not services.postgres_programs():
+        missing("Needs PostgreSQL's server programs.")
+    with services.postgres() as service:
+        yield service
+
+
+@pytest.fixture(scope="module")
+def redis():
+    if not shutil.which("redis-server"):
+        missing("Needs redis-server.")
+    with services.redis() as service:
+        yield service

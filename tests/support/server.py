@@ -3,15 +3,19 @@
 import os
 import re
 import shutil
+import sqlite3
 import subprocess
 import sys
 import tempfile
+from contextlib import ExitStack, closing
 from pathlib import Path
 from uuid import uuid4
 
 import httpx2
+import psycopg
 
-from tests.support.processes import children_of, eventually
+from tests.support import services
+from tests.support.processes import children_of, eventually, free_port
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 MANAGE = (sys.executable, str(CHECKOUT / "manage.py"))
@@ -29,8 +33,10 @@ def ok(response):
 
 
 class Server:
-    def __init__(self, command=MANAGE, env=None, options=()):
-        self.options = options
+    def __init__(self, command=MANAGE, env=None, options=(), scaled=services.SCALED):
+        self.options, self._services = options, ExitStack()
+        if scaled and "SKILLYARD_DATA_DIR" not in (env or {}) and "SKILLYARD_DATABASE_URL" not in (env or {}):
+            env = self._services.enter_context(services.scaled_settings()) | (env or {})
         self.command = [str(word) for word in command]
         self.folder = Path(tempfile.mkdtemp(prefix="skillyard-server-"))
         self.data_dir = self.folder / "data"
@@ -43,7 +49,8 @@ class Server:
             **(env or {}),
         }
         self.process = None
-        self.port = 0
+        # A public address hides the port from the greeting.
+        self.port = free_port() if "SKILLYARD_PUBLIC_URL" in self.env else 0
         self._log = self.folder / "serve.log"
         self._keys = {}
         self._clients = {}
@@ -94,7 +101,8 @@ class Server:
             return "Ready." in log
 
         eventually(ready, 180, "the server to start")
-        self.port = int(re.search(r"127\.0\.0\.1:(\d+)", self.log)[1])
+        if address := re.search(r"127\.0\.0\.1:(\d+)", self.log):
+            self.port = int(address[1])
         return self
 
     def stop(self):
@@ -112,7 +120,18 @@ class Server:
             client.close()
         if self.process:
             self.stop()
+        self._services.close()
         shutil.rmtree(self.folder)
+
+    def sql(self, statement):
+        """For moving a deadline that a test cannot wait for, and for counting rows."""
+        url = self.env.get("SKILLYARD_DATABASE_URL")
+        database = (
+            psycopg.connect(url) if url else sqlite3.connect(self.data_dir / "skillyard.sqlite3", timeout=60)
+        )
+        with closing(database), database:
+            cursor = database.execute(statement)
+            return cursor.fetchall() if cursor.description else None
 
     def children(self):
         """{role: pid} of the web, worker and scheduler processes that are running now."""
@@ -140,6 +159,11 @@ class Server:
         done = self.run("createkey", name, "--role", role, *(["--team", team] if team else []))
         assert done.returncode == 0, done.stderr
         return done.stdout.strip()
+
+    def adopt_key(self, role, other):
+        """Use the key that another server on the same data has for this role."""
+        other.api(role)
+        self._keys[role] = other._keys[role]
 
     def api(self, role_or_key):
         """A client for /api/v1. A role gets the principal of the same name, and None gets no key."""

@@ -1,15 +1,23 @@
 """PostgreSQL and Redis of a test's own, on loopback and in folders that are thrown away."""
 
+import atexit
 import os
 import pwd
 import shutil
 import signal
 import subprocess
 import tempfile
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import cache
 from pathlib import Path
+from uuid import uuid4
+
+import psycopg
 
 from tests.support.processes import eventually, free_port
+
+# The mode of every test that does not choose one.
+SCALED = os.environ.get("SKILLYARD_TEST_MODE") == "scaled"
 
 
 def postgres_programs():
@@ -83,3 +91,25 @@ def redis():
         command = ["redis-server", "--bind", "127.0.0.1", "--port", port, "--save", "", "--dir", folder]
         with Service(f"redis://127.0.0.1:{port}/0", command, folder, "Ready to accept") as service:
             yield service
+
+
+@cache
+def shared_postgres():
+    """The URL of one that lasts as long as this process."""
+    atexit.register((stack := ExitStack()).close)
+    return stack.enter_context(postgres()).url
+
+
+@contextmanager
+def scaled_settings():
+    """The variables for a new database and a new Redis."""
+    url, name = shared_postgres(), f"test_{uuid4().hex}"
+    with psycopg.connect(url, autocommit=True) as cluster, redis() as broker:
+        cluster.execute(f"CREATE DATABASE {name}")
+        try:
+            yield {
+                "SKILLYARD_DATABASE_URL": f"{url.rpartition('/')[0]}/{name}",
+                "SKILLYARD_REDIS_URL": broker.url,
+            }
+        finally:
+            cluster.execute(f"DROP DATABASE {name} WITH (FORCE)")
