@@ -97,8 +97,8 @@ class Story:
             ]
         for person in (own, *self._people.values()):
             grants.grant(self._people["admin"], principal=person, all=True)
-        for team, agent in self._agents.items():
-            for domain in catalogue.TEAMS[team]:
+        for served, agent in self._agents.items():
+            for domain in catalogue.TEAMS[served]:
                 grants.grant(self._people["admin"], principal=agent, domain=domain)
         options.change(system, review_anchor=(self._now + timedelta(days=14)).date().isoformat())
 

@@ -17,7 +17,7 @@ from skills.core import jsontext
 
 _PAUSE_SECONDS = 6
 _WEATHER = {"temperature": 18, "unit": "celsius", "sky": "clear"}
-_EXAMPLES = (
+_EXAMPLES: tuple[tuple[str, str, dict[str, str]], ...] = (
     ("math.calculate", "What is 17 times 23?", {"expression": "17 * 23"}),
     ("log.report", "Write a report on the errors of the last six hours", {"time_window": "6h"}),
     ("weather.current", "What is the weather like in Lisbon?", {"city": "Lisbon"}),

@@ -123,6 +123,7 @@ def decide(request: Request, pk: int) -> HttpResponse:
         "finding": finding,
         "form": form,
         "period": _period(finding.review),
+        "may_edit": policy.may_edit(request.user, finding.skill),
         "why_fixed": decisions.why_fixed(finding),
         "dependants": dependants.of(request.user, finding.skill),
     }

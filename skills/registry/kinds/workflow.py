@@ -113,7 +113,7 @@ def _expression_fault(text: str, finished: set[str]) -> str:
         return _("JMESPath reads !a.b as (!a).b, which is always null. Write !(a.b).")
     for first, *rest in _references(tree):
         if first not in ("input", "steps"):
-            return _("Start with input or steps. Put a fixed value under literals, or in 'single quotes'.")
+            return _("Start with input or steps. For a fixed value, use Fixed text, literals or 'quotes'.")
         if first == "steps" and rest and rest[0] not in finished:
             return _("No step named %(id)s has finished at this point.") % {"id": rest[0]}
     return ""
