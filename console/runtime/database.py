@@ -32,9 +32,8 @@ def migration_lock() -> Iterator[None]:
                 import psycopg
 
                 held.enter_context(connection.wrap_database_errors)
-                own = held.enter_context(
-                    psycopg.connect(**connection.get_connection_params() | {"autocommit": True})
-                )
+                own = held.enter_context(psycopg.connect(**connection.get_connection_params()))
+                own.autocommit = True
                 own.execute("SELECT pg_advisory_lock(%s)", [_ADVISORY_LOCK])
             yield
     except (Error, OSError) as error:

@@ -1,0 +1,86 @@
+"""The embedded mode with the model loaded: idle, with slow upstreams, over a long run, and as its data grows.
+
+Run `python -m benchmarks.growth [CALLS]`. The long run has 100,000 calls by default.
+"""
+
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+from benchmarks import gateways, load
+from tests.support.processes import eventually
+from tests.support.server import ok
+
+
+def idle(gateway, seconds=20):
+    eventually(lambda: not ok(gateway.server.api("admin").get("/router"))["backlog"], 3600)
+    time.sleep(10)
+    spent = gateway.cpu_seconds()
+    time.sleep(seconds)
+    print(f"Idle: {(gateway.cpu_seconds() - spent) / seconds:.1%} of a core, {gateway.megabytes():.0f} MB")
+
+
+def slow(gateway, upstream):
+    executor = {"type": "http", "url": f"{upstream}/slow"}
+    gateway.server.live_skill("slow", parameters=gateways.SCHEMA, executor=executor)
+    admin, waits = gateway.server.api("admin"), []
+    with ThreadPoolExecutor(1) as pool:
+        burst = pool.submit(load.run, gateway.url, gateway.key, load.calling(["slow"]), 200, 0)
+        while not burst.done():
+            waits.append(admin.get("/skills?limit=50").raise_for_status().elapsed.total_seconds())
+            time.sleep(0.2)
+    done = burst.result()
+    print(
+        f"{len(done.ms)} calls of 2 s at once: {done.seconds:.1f} s. The skill list took {max(waits):.2f} s at most"
+    )
+
+
+def cost(gateway, label):
+    run = partial(load.run, gateway.url, gateway.key, load.calling(gateway.tools[:200]), 16)
+    run(2)
+    spent, done = gateway.cpu_seconds(), run(8)
+    print(
+        f"{label}: {done}, {(gateway.cpu_seconds() - spent) / len(done.ms) * 1000:.1f} ms of processor time a call"
+    )
+
+
+def long_run(gateway, calls):
+    made = 0
+    for quarter in range(1, 5):
+        while made < calls * quarter / 4:
+            made += len(load.run(gateway.url, gateway.key, load.calling(gateway.tools), 16, 5).ms)
+        print(f"After {made:,} calls: {gateway.megabytes():.0f} MB")
+
+
+def fill_log(server, rows):
+    """Copies of the calls so far, under new ids."""
+    names = [row[1] for row in server.sql("PRAGMA table_info(skills_call)")]
+    changed = {"id": "'00' || lower(hex(randomblob(15)))", "counted": "1"}
+    values = ", ".join(changed.get(name, f'"{name}"') for name in names)
+    while (missing := rows - server.sql("SELECT COUNT(*) FROM skills_call")[0][0]) > 0:
+        server.sql(f"INSERT INTO skills_call SELECT {values} FROM skills_call LIMIT {min(missing, 100_000)}")
+
+
+def main():
+    with gateways.echo() as upstream:
+        with gateways.skillyard(scaled=False) as gateway:
+            gateway.add(upstream, 200)
+            idle(gateway)
+            cost(gateway, "200 skills, an empty log")
+            slow(gateway, upstream)
+            long_run(gateway, int(sys.argv[1]) if sys.argv[1:] else 100_000)
+        # Without the model, which would still be embedding the new skills.
+        with gateways.skillyard(scaled=False, model=False) as gateway:
+            gateway.add(upstream, 200)
+            cost(gateway, "200 skills, an empty log, no model")
+            fill_log(gateway.server, 1_000_000)
+            cost(gateway, "200 skills, a million calls")
+            for _ in range(12):
+                gateway.add(upstream, 400)
+            time.sleep(15)
+            cost(gateway, "5,000 skills, a million calls")
+
+
+if __name__ == "__main__":
+    main()
