@@ -13,7 +13,7 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext_lazy, pgettext_lazy
 
 from console.web.forms import Form
 from console.web.pages import Request, done, page
@@ -55,7 +55,7 @@ class PasswordForm(Form):
 
 class FirstAdminForm(PasswordForm):
     field_order = ["name"]
-    name = forms.CharField(label=gettext_lazy("Name"), max_length=128)
+    name = forms.CharField(label=pgettext_lazy("person", "Name"), max_length=128)
 
 
 class NewPasswordForm(PasswordForm):

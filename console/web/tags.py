@@ -53,6 +53,12 @@ def badge(state: str) -> SafeString:
     return format_html('<span class="badge {}">{}{}</span>', tone, icon(symbol), label)
 
 
+@register.filter
+def call_badge(status: str) -> SafeString:
+    """A pending call waits for no approval, which the Chinese for a pending version would say."""
+    return badge("pending_call" if status == "pending" else status)
+
+
 @register.inclusion_tag("parts/field.html")
 def field(bound: Any) -> dict[str, Any]:
     return {"field": bound}

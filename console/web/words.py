@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 # Label, tone and icon. The icon and the label say what the colour says.
 STATES: dict[str, tuple[Any, str, str]] = {
@@ -11,7 +12,8 @@ STATES: dict[str, tuple[Any, str, str]] = {
     "disabled": (_("Disabled"), "bad", "circle-off"),
     "archived": (_("Archived"), "plain", "archive"),
     "draft": (_("Draft"), "plain", "pencil"),
-    "pending": (_("Pending"), "warn", "clock"),
+    "pending": (pgettext_lazy("version", "Pending"), "warn", "clock"),
+    "pending_call": (_("Pending"), "warn", "clock"),
     "approved": (_("Approved"), "good", "check"),
     "rejected": (_("Rejected"), "bad", "x"),
     "running": (_("Running"), "info", "split"),
