@@ -58,6 +58,7 @@ class Gateway:
         self.launch()
         with httpx2.Client(trust_env=False, timeout=60) as client:
             while True:
+                assert time.perf_counter() - began < 60, "It did not start."
                 with suppress(httpx2.TransportError):
                     if client.get(self.health_url).status_code == 200:
                         return time.perf_counter() - began
@@ -118,7 +119,7 @@ class ContextForge(Gateway):
         lines = (self._folder / ".env.secrets").read_text().splitlines()
         end = "-----END CERTIFICATE-----\n"
         (self._folder / "one.pem").write_text(Path(certifi.where()).read_text().split(end)[0] + end)
-        hook = "def post_fork(*_):\n    from mcpgateway.db import engine\n    engine.dispose(close=False)\n"
+        hook = "def post_fork(server, worker):\n    from mcpgateway.db import engine\n    engine.dispose(close=False)\n"
         (self._folder / "gunicorn.conf.py").write_text(hook)
         self._env = {
             "PATH": os.environ["PATH"],

@@ -31,18 +31,14 @@ def slow(gateway, upstream):
             waits.append(admin.get("/skills?limit=50").raise_for_status().elapsed.total_seconds())
             time.sleep(0.2)
     done = burst.result()
-    print(
-        f"{len(done.ms)} calls of 2 s at once: {done.seconds:.1f} s. The skill list took {max(waits):.2f} s at most"
-    )
+    print(f"{len(done.ms)} slow calls: {done.seconds:.1f} s. Slowest list of skills: {max(waits):.2f} s")
 
 
 def cost(gateway, label):
     run = partial(load.run, gateway.url, gateway.key, load.calling(gateway.tools[:200]), 16)
     run(2)
     spent, done = gateway.cpu_seconds(), run(8)
-    print(
-        f"{label}: {done}, {(gateway.cpu_seconds() - spent) / len(done.ms) * 1000:.1f} ms of processor time a call"
-    )
+    print(f"{label}: {done}, {(gateway.cpu_seconds() - spent) / len(done.ms) * 1000:.1f} ms each")
 
 
 def long_run(gateway, calls):

@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 import socket
@@ -42,6 +43,12 @@ def _end_with_supervisor() -> None:
     os.killpg(0, signal.SIGKILL)
 
 
+def _collect_less_often() -> None:
+    """What start-up made lives for good, and most of what a call makes is freed without the collector."""
+    gc.freeze()
+    gc.set_threshold(20_000, 20, 20)
+
+
 def _serve_web(name: str, listener: int) -> None:
     import uvicorn
 
@@ -57,6 +64,7 @@ def _serve_web(name: str, listener: int) -> None:
         timeout_graceful_shutdown=STOP_SECONDS["web"] - 2,
     )
     config.load()
+    _collect_less_often()
     health.start_heartbeat(name, "web")
     uvicorn.Server(config).run([socket.socket(fileno=listener)])
 
@@ -68,6 +76,7 @@ def _work(role: str, name: str) -> None:
     from console.celery import CALLS, JOBS, app
 
     import_module("console.jobs.tasks")
+    _collect_less_often()
 
     def on_ready(**details: Any) -> None:
         health.start_heartbeat(name, role)
