@@ -119,7 +119,7 @@ class ContextForge(Gateway):
         lines = (self._folder / ".env.secrets").read_text().splitlines()
         end = "-----END CERTIFICATE-----\n"
         (self._folder / "one.pem").write_text(Path(certifi.where()).read_text().split(end)[0] + end)
-        hook = "def post_fork(server, worker):\n    from mcpgateway.db import engine\n    engine.dispose(close=False)\n"
+        hook = "def post_fork(a, b):\n    import mcpgateway.db as db\n    db.engine.dispose(close=False)\n"
         (self._folder / "gunicorn.conf.py").write_text(hook)
         self._env = {
             "PATH": os.environ["PATH"],

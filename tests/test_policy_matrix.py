@@ -174,6 +174,7 @@ MATRIX = [
     (AUTHORS, ("POST /imports", UPLOAD), ("/import", UPLOAD)),
     (AUTHORS, Unaudited("/imports/preview", UPLOAD), Unaudited("/import/preview", UPLOAD)),
     (STAFF, "/export", "/export"),
+    (STAFF, None, "/import/progress"),
     (STAFF, "/skills/plain/export", "/skills/plain/export"),
     (EVERYONE, "/skills/guide/files/notes.txt", None),
     (AUTHORS, ("PATCH /skills/plain", {"tags": ["a"]}), ("/skills/plain/labels", {"tags": "a"})),

@@ -3,7 +3,7 @@
 from typing import Any
 
 from django import forms
-from django.http import HttpResponse
+from django.http import HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.utils.translation import gettext_lazy as _
 
@@ -13,7 +13,9 @@ from console.web.pages import Request, page
 from skills.access.policy import Action
 from skills.core.errors import Invalid
 from skills.importers import imports
+from skills.importers.history import intake
 from skills.registry import lookup
+from skills.registry.models import Version
 
 
 class UploadForm(Form):
@@ -74,3 +76,10 @@ def preview(request: Request) -> HttpResponse:
 @page(Action.READ)
 def export(request: Request, alias: str = "") -> HttpResponse:
     return downloads.export(request.user, lookup.get_skill(request.user, alias) if alias else None)
+
+
+@page(Action.READ)
+def progress(request: Request) -> HttpResponse:
+    """All that the viewer has ever imported. An import's page shows how much this grows while it waits."""
+    versions = Version.objects.filter(created_by=request.user).count()
+    return JsonResponse({"count": versions + intake.reported_by(request.user).count()})

@@ -60,6 +60,7 @@ urlpatterns = [
     path("register", editor.register, name="register"),
     path("import", imports.upload, name="import"),
     path("import/preview", imports.preview, name="import-preview"),
+    path("import/progress", imports.progress, name="import-progress"),
     path("export", imports.export, name="export"),
     path("skills/<alias>/export", imports.export, name="skill-export"),
     path("skills", catalogue.skill_list, name="skills"),

@@ -115,19 +115,22 @@ def _resolve(host: str, port: int) -> list[Address]:
     return list(dict.fromkeys(ip_address(info[4][0]) for info in found))
 
 
+def pool_options() -> dict[str, Any]:
+    tls = ssl.create_default_context(cafile=settings.CA_BUNDLE) if settings.CA_BUNDLE else True
+    return {
+        "ssl_context": httpx2.create_ssl_context(verify=tls),
+        "max_connections": None,
+        "max_keepalive_connections": 64,
+        "keepalive_expiry": _KEEPALIVE_SECONDS,
+    }
+
+
 @cache
 def _transport() -> httpx2.HTTPTransport:
     # A bare transport, not a client: a client would carry one caller's cookies into the next call.
-    tls = ssl.create_default_context(cafile=settings.CA_BUNDLE) if settings.CA_BUNDLE else True
-    context = httpx2.create_ssl_context(verify=tls)
-    transport = httpx2.HTTPTransport(verify=context)
-    transport._pool = httpcore2.ConnectionPool(
-        ssl_context=context,
-        max_connections=None,
-        max_keepalive_connections=64,
-        keepalive_expiry=_KEEPALIVE_SECONDS,
-        network_backend=_GuardedBackend(),
-    )
+    options = pool_options()
+    transport = httpx2.HTTPTransport(verify=options["ssl_context"])
+    transport._pool = httpcore2.ConnectionPool(**options, network_backend=_GuardedBackend())
     return transport
 
 

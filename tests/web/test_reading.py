@@ -13,6 +13,7 @@ from analytics.rollups import counting
 from skills import approval
 from skills.access import grants, keys
 from skills.calls.models import Payload
+from skills.importers import imports
 from skills.registry import drafts
 from skills.registry.models import Skill
 from skills.rollout import releases
@@ -117,3 +118,10 @@ def test_a_mangled_address_never_breaks_a_page(console, troubled, path):
 def test_what_does_not_exist_gets_a_page_that_says_so(console, path):
     response = console("admin").get(path)
     assert (response.status_code, "Not found" in response.text) == (404, True)
+
+
+def test_an_import_can_be_watched_growing(console, people):
+    client = console("author")
+    before = client.get("/import/progress").json()["count"]
+    imports.import_file(people.author, "t.json", b'[{"name": "a", "description": "d"}]')
+    assert client.get("/import/progress").json()["count"] == before + 1

@@ -61,9 +61,15 @@ document.addEventListener("click", async ({ target }) => {
     const start = Date.now();
     const seconds = new Intl.NumberFormat(document.documentElement.lang, { style: "unit", unit: "second" });
     clearInterval(timer);
-    timer = setInterval(() => {
-      notice.lastElementChild.textContent = seconds.format(Math.round((Date.now() - start) / 1000));
+    const { progress, soFar } = form.dataset;
+    const count = () => fetch(progress).then((answer) => answer.json()).then(({ count }) => count, () => NaN);
+    const before = progress && count();
+    let done = 0;
+    timer = setInterval(async () => {
+      const time = seconds.format(Math.round((Date.now() - start) / 1000));
+      notice.lastElementChild.textContent = done ? `${time} · ${soFar} ${done}` : time;
       notice.togglePopover(true);
+      if (progress) done = (await count()) - (await before);
     }, 1000);
   });
   addEventListener("pageshow", ({ persisted }) => {

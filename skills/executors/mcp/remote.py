@@ -3,7 +3,6 @@
 import asyncio
 import json
 import socket
-import ssl
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import cache, partial
@@ -16,14 +15,12 @@ from django.conf import settings
 from mcp.client.streamable_http import streamable_http_client
 
 from skills.core.egress import Address
-from skills.core.outbound import MAX_RESPONSE_BYTES
+from skills.core.outbound import MAX_RESPONSE_BYTES, pool_options
 from skills.executors.base import Failure
 from skills.executors.mcp import exchange
 from skills.executors.mcp.endpoints import Remote
 from skills.executors.mcp.exchange import Exchange
 
-# Under the 5 s after which many servers close an idle connection: a write sent into that race is lost.
-_KEEPALIVE_SECONDS = 1.5
 # For messages that no call waits on, such as a cancellation or the end of a session.
 _COURTESY_SECONDS = 5
 _MAX_RETRY_AFTER = 24 * 3600
@@ -150,14 +147,7 @@ async def _resolve(host: str, port: int) -> list[Address]:
 
 @cache
 def _sockets() -> httpx2.AsyncHTTPTransport:
-    tls = ssl.create_default_context(cafile=settings.CA_BUNDLE) if settings.CA_BUNDLE else True
-    context = httpx2.create_ssl_context(verify=tls)
-    transport = httpx2.AsyncHTTPTransport(verify=context)
-    transport._pool = httpcore2.AsyncConnectionPool(
-        ssl_context=context,
-        max_connections=None,
-        max_keepalive_connections=64,
-        keepalive_expiry=_KEEPALIVE_SECONDS,
-        network_backend=_GuardedBackend(),
-    )
+    options = pool_options()
+    transport = httpx2.AsyncHTTPTransport(verify=options["ssl_context"])
+    transport._pool = httpcore2.AsyncConnectionPool(**options, network_backend=_GuardedBackend())
     return transport

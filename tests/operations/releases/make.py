@@ -1,4 +1,4 @@
-"""Stores a small made-up install of this version, with what the API said of it, for later versions to open."""
+"""Stores a small made-up install, with what the API said of it, for later versions to open."""
 
 import json
 from datetime import UTC, datetime
