@@ -9,7 +9,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext_lazy, pgettext_lazy
 
 from console.web import catalogue
 from console.web.forms import Form
@@ -33,7 +33,7 @@ def _holders() -> list[Any]:
 
 
 class GrantForm(Form):
-    holder = forms.ChoiceField(label=gettext_lazy("Who"), choices=_holders)
+    holder = forms.ChoiceField(label=pgettext_lazy("grant", "Who"), choices=_holders)
     scope = forms.ChoiceField(
         label=gettext_lazy("May call"),
         choices=[

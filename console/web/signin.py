@@ -27,6 +27,10 @@ _BACKEND = "django.contrib.auth.backends.ModelBackend"
 class SignInForm(AuthenticationForm):
     error_messages = {"invalid_login": gettext_lazy("The name or the password is wrong.")}
 
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["username"].label = pgettext_lazy("person", "Name")
+
     def confirm_login_allowed(self, user: Any) -> None:
         if not policy.may(user, Action.READ):
             raise forms.ValidationError(_("Agents use API keys, and cannot sign in to the console."))

@@ -10,8 +10,8 @@ from django.contrib.humanize.templatetags.humanize import intcomma
 from django.utils import formats, timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
-from django.utils.timesince import timesince
-from django.utils.translation import get_language
+from django.utils.timesince import TIME_STRINGS, timesince
+from django.utils.translation import get_language, ngettext_lazy
 from django.utils.translation import gettext as _
 from lucide.templatetags.lucide import lucide
 
@@ -20,6 +20,12 @@ from skills.core import jsontext
 from skills.registry import secret_uses
 from skills.registry.models import spoken
 from skills.routing import status
+
+# Django's Chinese for these two reads as a date: "1 月前" is "before January".
+_SPANS: dict[str, Any] = TIME_STRINGS | {
+    "month": ngettext_lazy("%(num)d month", "%(num)d months", "num"),
+    "day": ngettext_lazy("%(num)d day", "%(num)d days", "num"),
+}
 
 register = template.Library()
 register.simple_tag(figures.calls_url)
@@ -134,7 +140,8 @@ def ago(at: datetime | None) -> str:
     if not at:
         return format_html('<span class="faint">{}</span>', _("never"))
     recent = (timezone.now() - at).total_seconds() < 60
-    text = _("just now") if recent else _("%(time)s ago") % {"time": timesince(at, depth=1)}
+    span = timesince(at, time_strings=_SPANS, depth=1)
+    text = _("just now") if recent else _("%(time)s ago") % {"time": span}
     return format_html('<time datetime="{}" title="{}">{}</time>', at.isoformat(), _clock(at), text)
 
 

@@ -4,10 +4,13 @@ import gettext
 import shutil
 import subprocess
 import sys
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
+from django.utils import timezone, translation
 
+from console.web.tags import ago
 from skills.calls.models import Call
 from tests.support.fixtures import missing
 from tests.support.server import CHECKOUT
@@ -58,6 +61,12 @@ def test_pages_are_in_chinese(approved, console):
     }.items():
         assert words in admin.get(path, headers=CHINESE).text
         assert words not in admin.get(path).text
+
+
+def test_months_and_days_ago_do_not_read_as_dates():
+    with translation.override("zh-hans"):
+        assert "个月前" in ago(timezone.now() - timedelta(days=40))
+        assert "天前" in ago(timezone.now() - timedelta(days=3))
 
 
 def test_a_pending_call_is_not_said_to_wait_for_approval(people, approved, console):
