@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 from django.db import OperationalError, close_old_connections
+from django.utils import translation
 
 from console.celery import enqueue
 from console.runtime import endings
@@ -113,7 +114,9 @@ def call_all_blocking(actor: Principal, requests: Sequence[intake.Request]) -> l
     """All are enqueued before any is waited for, so that they run side by side."""
     tickets = []
     for request in requests:
-        tickets.append(ticket := intake.accept(actor, request))
+        # Answers are stored and read by models, so they do not follow the viewer's language.
+        with translation.override("en"):
+            tickets.append(ticket := intake.accept(actor, request))
         if ticket.work:
             enqueue(ticket.answer.body["call_id"])
     started = time.monotonic()

@@ -7,6 +7,7 @@ from django.shortcuts import render
 from django.urls import path
 from django.utils.translation import gettext as _
 
+from console import gateway
 from console.web import playground_cases, playground_chat
 from console.web.arguments import ArgumentsForm
 from console.web.pages import Request, found, page
@@ -60,7 +61,7 @@ def _runner(request: Request, version: Version, query: str, route_id: str) -> di
         with form.showing_refusals():
             digest = request.POST.get("digest", "")
             asked = bench.request_for(version, form.arguments, query=query, route_id=route_id, digest=digest)
-            answer = playground_chat.call_in_english(actor, [asked])[0].body
+            answer = gateway.call_blocking(actor, asked).body
             form.show(answer.get("errors", []))
     skill = version.skill
     others = list(skill.versions.all()[:5]) if policy.may_try(actor, skill) else []

@@ -1,12 +1,10 @@
 """The playground's chat."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from django import forms
 from django.http import HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
-from django.utils import translation
 from django.utils.translation import gettext_lazy as _
 
 from console import declarations, gateway
@@ -15,8 +13,6 @@ from console.web.forms import Form, Text
 from console.web.pages import Request, page
 from skills.access.models import Principal
 from skills.access.policy import Action
-from skills.execution import intake
-from skills.execution.answers import Answer
 from skills.playground import chat, conversations, model, toolbox
 from skills.playground.conversations import Turn
 from skills.registry.models import Skill
@@ -30,12 +26,6 @@ class MessageForm(Form):
     )
 
 
-def call_in_english(actor: Principal, requests: Sequence[intake.Request]) -> list[Answer]:
-    """Answers are stored and read by models, so they do not follow the viewer's language."""
-    with translation.override("en"):
-        return gateway.call_all_blocking(actor, requests)
-
-
 @page(Action.READ, post=Action.READ)
 def talk(request: Request) -> HttpResponse:
     actor, id = request.user, request.GET.get("conversation", "")
@@ -46,7 +36,7 @@ def talk(request: Request) -> HttpResponse:
     form = MessageForm.of(request, initial={"message": unheard, "max_rounds": rounds})
     if form.is_valid():
         with form.showing_refusals():
-            way = chat.Gateway(declarations.declare, call_in_english)
+            way = chat.Gateway(declarations.declare, gateway.call_all_blocking)
             said = chat.say(actor, way, conversation=id, **form.cleaned_data)
             state = f"conversation={said.id}&rounds={form.cleaned_data['max_rounds']}"
             return HttpResponseRedirect(f"{request.path}?{state}#turn-{len(said.turns)}")

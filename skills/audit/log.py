@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
+from django.utils import translation
+
 from skills.audit.models import AuditEntry
 
 if TYPE_CHECKING:
@@ -22,11 +24,13 @@ def entry(
     """An unsaved entry. Values that did not change are left out."""
     before, after = before or {}, after or {}
     same = {key for key in before if key in after and before[key] == after[key]}
+    with translation.override("en"):
+        label = str(target)
     return AuditEntry(
         actor=actor.name,
         actor_id=actor.pk,
         action=action,
-        target=str(target),
+        target=label,
         skill_id=skill_id,
         before={key: value for key, value in before.items() if key not in same},
         after={key: value for key, value in after.items() if key not in same},

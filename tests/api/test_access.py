@@ -141,7 +141,7 @@ def test_a_team_grant_follows_membership_and_the_kill_switch(api, reachable):
 def test_even_an_admin_needs_a_grant_to_call(api, approved):
     approved()
 
-    assert api.admin.get("/tools") == {"tools": []}
+    assert api.admin.get("/tools")["tools"] == []
     api.admin.create("/grants", {"role": "admin", "all": True})
     assert len(api.admin.get("/tools")["tools"]) == 1
 

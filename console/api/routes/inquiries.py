@@ -78,8 +78,9 @@ class AccessCheck(View):
     @extend_schema(parameters=[AccessQuestionSerializer], responses=AccessAnswerSerializer)
     def get(self, request: Request, skill: str) -> Response:
         """Whether a principal may call the skill now, and why."""
+        found = lookup.get_skill(self.actor, skill)
         principal = self.query(AccessQuestionSerializer)["principal"]
-        answer = access_check.explain(self.actor, principal, lookup.get_skill(self.actor, skill))
+        answer = access_check.explain(self.actor, principal, found)
         return self.one(AccessAnswerSerializer, answer)
 
 
