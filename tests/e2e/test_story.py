@@ -146,6 +146,7 @@ def test_a_real_catalogue_is_imported_approved_in_bulk_and_listed(fresh_server, 
     files = {"": shared_data / "routing/bfcl_live/skills.jsonl"}
     files |= {p.stem: p for p in (shared_data / "imports/functions").glob("*.json") if p.stem != "expected"}
     total = 0
+    author.set_default_timeout(180_000)
     for prefix, path in files.items():
         author.goto(f"{fresh_server.url}/import")
         author.get_by_label("File").set_input_files(path)

@@ -1,5 +1,7 @@
 """Search, the causes of failures, and why a call is allowed."""
 
+from typing import Any
+
 from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -25,9 +27,15 @@ class SearchTextSerializer(Input):
 class SearchResultsSerializer(serializers.Serializer):
     skills = SkillSerializer(many=True)
     skill_count = serializers.IntegerField()
-    calls: serializers.Field = serializers.SlugRelatedField("pk", many=True, read_only=True)
+    calls = serializers.SerializerMethodField()
     sessions = serializers.ListField(child=serializers.CharField())
-    principals: serializers.Field = serializers.SlugRelatedField("name", many=True, read_only=True)
+    principals = serializers.SerializerMethodField()
+
+    def get_calls(self, found: Any) -> list[str]:
+        return [str(call.pk) for call in found.calls]
+
+    def get_principals(self, found: Any) -> list[str]:
+        return [principal.name for principal in found.principals]
 
 
 class Search(View):
