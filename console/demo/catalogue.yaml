@@ -64,7 +64,7 @@ invoice.get:
   asks: ["Send me a PDF of invoice {}", "I need receipt {} for my expenses", "Download {}"]
   daily: 16
   ms: 400
-  fails: 0.35
+  fails: 0.4
   fixed_days_ago: 13
 payment.list_methods:
   description: List the cards and accounts that a customer has saved.
@@ -90,7 +90,7 @@ shipping.quote:
   asks: ["How much is postage to {}?", "What does express shipping to {} cost?"]
   daily: 18
   ms: 900
-  fails: 0.34
+  fails: 0.4
 shipping.book_pickup:
   effect: write
   description: Book a courier to collect a return from the customer's home.

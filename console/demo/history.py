@@ -16,7 +16,7 @@ from skills.importers.history.moments import Calendar
 from skills.rollout import serving
 
 # What the candidate that gets rolled back does.
-BAD_RELEASE, _BAD_SHARE = "v2-cache", 0.45
+BAD_RELEASE, _BAD_SHARE = "v2-cache", 0.55
 # An outage, so that the charts have a dip to look into.
 _OUTAGE_SKILL, _OUTAGE_DAYS_AGO = "order.track", 4
 _WEEKEND = 0.6
@@ -68,6 +68,10 @@ class History:
         elif skill.name == _OUTAGE_SKILL and 0 < days_ago - _OUTAGE_DAYS_AGO < 1.2:
             fails, cause = 0.9, "The upstream answered 503: the carrier's certificate has expired."
         shares = {"failed": fails, "invalid_params": skill.invalid, "no_data": skill.empty}
+        ms = skill.ms
+        if rollout and version == rollout.candidate and BAD_RELEASE not in version.executor["url"]:
+            # Better on every guardrail, since one that is only equal is now and then rolled back.
+            shares, ms = {"no_data": skill.empty}, 0.7 * ms
         (status,) = chance.choices([*shares, "success"], [*shares.values(), 1 - sum(shares.values())])
         row = {
             "id": name,
@@ -76,7 +80,7 @@ class History:
             "version": version.label,
             "status": status,
         }
-        row["latency_ms"] = f"{skill.ms * chance.lognormvariate(0, 0.35):.1f}"
+        row["latency_ms"] = f"{ms * chance.lognormvariate(0, 0.35):.1f}"
         if status == "invalid_params":
             return row | {
                 "field": next(iter(skill.parameters)),

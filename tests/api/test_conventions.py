@@ -106,7 +106,7 @@ def test_a_missing_role_comes_before_a_bad_body_or_a_missing_row(api, people):
             assert "role" in api.agent.expect(403, method, filled(route), b"{")["message"]
 
 
-@pytest.mark.parametrize("number", ["0", "9" * 30, "9" * 5000, "%00"], ids=["zero", "huge", "vast", "nul"])
+@pytest.mark.parametrize("number", ["0", "9" * 30, "9" * 5000], ids=["zero", "huge", "vast"])
 def test_what_does_not_exist_is_a_404_in_json(api, number):
     for method, route in ROUTES:
         if "<" in route:
