@@ -149,3 +149,7 @@ def test_a_binary_answer_of_an_http_skill_arrives_as_media(server, upstream):
     skill = server.live_skill(executor=upstream.executor(Reply(picture, 200, {"Content-Type": "image/png"})))
     (block,) = ok(rpc(server, "agent", "tools/call", {"name": skill["skill"]}))["result"]["content"]
     assert (block["type"], base64.b64decode(block["data"])) == ("image", picture)
+
+
+def test_a_nul_in_an_address_is_refused_before_any_route(server):
+    assert server.api("admin").get("/skills/%00").status_code == 400
