@@ -36,6 +36,7 @@ def watched_page(browser, **options):
 
     errors = []
     context = browser.new_context(**{"viewport": {"width": 1440, "height": 900}, **options})
+    context.set_default_timeout(90_000)
     context.on("request", on_request)
     context.on("response", on_response)
     context.on("console", lambda message: message.type == "error" and errors.append(message))

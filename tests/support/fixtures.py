@@ -45,8 +45,10 @@ def upstream():
 # and both Django's ORM and asyncio.run refuse to work there.
 @pytest.fixture(scope="module")
 def browser():
-    from playwright.sync_api import sync_playwright
+    from playwright.sync_api import expect, sync_playwright
 
+    # The limits only keep a broken test from hanging, and a busy machine is slow.
+    expect.set_options(timeout=45_000)
     with sync_playwright() as playwright:
         launched = chromium.launch(playwright) or missing("Needs chromium, or `playwright install chromium`.")
         yield launched
