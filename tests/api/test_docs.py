@@ -4,6 +4,8 @@ from pathlib import Path
 from django.core.management import call_command
 from playwright.sync_api import expect
 
+from tests.support.processes import eventually
+
 
 def test_the_schema_is_valid_and_generates_without_warnings(tmp_path):
     call_command("spectacular", "--validate", "--fail-on-warn", "--file", tmp_path / "schema.yaml")
@@ -35,7 +37,10 @@ def test_the_docs_work_under_the_content_security_policy(server, page):
     page.locator(".modal-ux input").fill(server.key("docs_reader", "viewer"))
     page.locator(".modal-ux .authorize").click()
     page.locator(".modal-ux .btn-done").click()
-    page.locator("#operations-me-me_retrieve .opblock-summary-control").click()
+    operation = page.locator("#operations-me-me_retrieve .opblock-summary-control")
+    # Swagger UI draws only the part of a long list that is in view.
+    eventually(lambda: page.mouse.wheel(0, 300) or operation.count())
+    operation.click()
     page.get_by_role("button", name="Try it out").click()
     page.get_by_role("button", name="Execute").click()
 
