@@ -10,7 +10,7 @@ from statistics import median
 
 from benchmarks import gateways, load
 
-SKILLS, ROUNDS, SECONDS = 200, 3, 5
+SKILLS, ROUNDS, SECONDS = 200, 3, 3
 
 
 def measure(gateway, upstream):
