@@ -15,6 +15,7 @@ from console import background, gateway
 from console.api import invoke
 from console.mcp import endpoint as mcp
 from console.runtime import health
+from console.runtime.threads import in_thread
 from console.wire import Receive, Scope, Send, header, send_error, send_json
 from skills.routing import keeper
 
@@ -67,7 +68,7 @@ async def application(scope: Scope, receive: Receive, send: Send) -> None:
 
 async def _report_health(send: Send) -> None:
     try:
-        checks = await asyncio.wait_for(gateway.in_thread(health.checks), _HEALTH_SECONDS)
+        checks = await asyncio.wait_for(in_thread(health.checks), _HEALTH_SECONDS)
     except TimeoutError:
         checks = {"database": False, "worker": False}
     await send_json(send, 200 if all(checks.values()) else 503, checks)
@@ -91,7 +92,9 @@ async def _dispatch(scope: Scope, body: SpooledTemporaryFile[bytes], receive: Re
         return {"type": "http.request", "body": chunk, "more_body": not is_read}
 
     if scope["path"] in ("/mcp", "/mcp/"):
-        return await mcp.handle(scope, replay, send)
+        whole = body.read()
+        body.seek(0)
+        return await mcp.handle(scope, whole, replay, send)
     # WSGI reads a chunked body only if it is told the length. It also confuses _ and - in header names.
     headers = [
         (name, value) for name, value in scope["headers"] if name != b"content-length" and b"_" not in name

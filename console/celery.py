@@ -1,4 +1,4 @@
-"""The Celery app. A message carries only a call's id, and may be lost or repeated."""
+"""The Celery app. A message carries only the ids of calls, and may be lost or repeated."""
 
 import logging
 
@@ -42,8 +42,8 @@ else:
     )
 
 
-def enqueue(call_id: str) -> None:
+def enqueue(*call_ids: str) -> None:
     try:
-        app.send_task(RUN_CALL, (call_id,), queue=CALLS, ignore_result=True)
+        app.send_task(RUN_CALL, call_ids, queue=CALLS, ignore_result=True)
     except (OperationalError, OSError) as error:
-        logger.warning("Call %s waits for the sweep, because the broker is down: %s", call_id, error)
+        logger.warning("The broker is down (%s), so these wait for the sweep: %s", error, " ".join(call_ids))

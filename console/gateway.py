@@ -3,88 +3,102 @@
 import asyncio
 import threading
 import time
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections import OrderedDict
+from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import NamedTuple
 
-from django.db import OperationalError, close_old_connections
+from django.db import OperationalError
 from django.utils import translation
 
 from console.celery import enqueue
 from console.runtime import endings
-from skills.access.models import Principal
+from console.runtime.threads import Desk
+from skills.access import keys
+from skills.access.generation import Snapshot, snapshot
+from skills.access.models import ApiKey, Principal
 from skills.core.turns import release_connection
 from skills.execution import answers, intake
 from skills.execution.answers import Answer
 
-T = TypeVar("T")
-
 # How long a waiting call may sit in the queue before the caller is told to poll.
 QUEUE_PATIENCE_SECONDS = 30
 _POLL_SECONDS = 1
+_REMEMBERED = 4096
 
-_threads = ThreadPoolExecutor(8, thread_name_prefix="gateway")
 _waiting: dict[str, list[asyncio.Event]] = {}
-_listing = threading.Lock()
+# A quick call can end before its request has begun to wait.
+_ended: OrderedDict[str, None] = OrderedDict()
 _blocked: dict[str, threading.Event] = {}
+
+
+class Pass(NamedTuple):
+    """A usable key, and the state of things in which it was checked. It holds for one request."""
+
+    key: ApiKey
+    cached: Snapshot
 
 
 def start_listening() -> None:
     loop = asyncio.get_running_loop()
 
-    def wake(call_id: str) -> None:
-        for event in _waiting.get(call_id, ()):
-            event.set()
-
     def listen() -> None:
-        for call_id in endings.listen():
-            if call_id in _waiting:
-                loop.call_soon_threadsafe(wake, call_id)
-            if blocked := _blocked.get(call_id):
-                blocked.set()
+        for call_ids in endings.listen():
+            loop.call_soon_threadsafe(_wake, call_ids)
 
     threading.Thread(target=listen, name="endings", daemon=True).start()
 
 
-async def in_thread(function: Callable[..., T], *args: Any) -> T:
-    """Run database work off the event loop, and give its connection back."""
+def _wake(call_ids: list[str]) -> None:
+    for call_id in call_ids:
+        for event in _waiting.get(call_id, ()):
+            event.set()
+        if blocked := _blocked.get(call_id):
+            blocked.set()
+        _ended[call_id] = None
+    while len(_ended) > _REMEMBERED:
+        _ended.popitem(last=False)
 
-    def work() -> T:
-        try:
-            return function(*args)
-        finally:
-            close_old_connections()
 
-    return await asyncio.get_running_loop().run_in_executor(_threads, work)
+def _check_keys(headers: Sequence[str]) -> list[Pass | None]:
+    cached = snapshot()
+    return [Pass(key, cached) if (key := keys.authenticate(header, cached)) else None for header in headers]
 
 
-async def call(actor: Principal, request: intake.Request, *, wait: bool = True) -> Answer:
-    ended, listened = asyncio.Event(), []
+def _accept(asked: Sequence[intake.Asked]) -> list[intake.Ticket | Exception]:
+    tickets = intake.accept_all(asked)
+    if new := [str(t.work.pk) for t in tickets if isinstance(t, intake.Ticket) and t.work]:
+        enqueue(*new)
+    return tickets
 
-    def accept() -> intake.Ticket:
-        ticket = intake.accept(actor, request)
-        if ticket.answer.body["status"] == "pending":
-            # Listening starts before the call is enqueued, or a quick one would end unheard.
-            listened.append(call_id := ticket.answer.body["call_id"])
-            with _listing:
-                _waiting.setdefault(call_id, []).append(ended)
-            if ticket.work:
-                enqueue(call_id)
-        return ticket
 
-    # Shielded, so that the thread has finished when the listener is taken off again.
-    accepted = asyncio.ensure_future(in_thread(accept))
+_keys: Desk[str, Pass | None] = Desk(_check_keys)
+_calls: Desk[intake.Asked, intake.Ticket] = Desk(_accept)
+_answers: Desk[str, Answer | None] = Desk(answers.all_stored)
+
+
+async def authenticate(authorization: str) -> Pass | None:
+    return await _keys.ask(authorization)
+
+
+async def call(holder: Pass, request: intake.Request, *, wait: bool = True) -> Answer:
+    ticket = await _calls.ask(intake.Asked(holder.key.principal, request, holder.cached))
+    if not wait or ticket.answer.body["status"] != "pending":
+        return ticket.answer
+    call_id, ended = ticket.answer.body["call_id"], asyncio.Event()
+    _waiting.setdefault(call_id, []).append(ended)
+    if call_id in _ended:
+        ended.set()
     try:
-        ticket = await asyncio.shield(accepted)
-        answer = await _ending(ticket, ended) if wait and listened else None
-        return answer or ticket.answer
+        return await _ending(call_id, ticket.timeout_seconds, ended) or ticket.answer
     finally:
-        accepted.add_done_callback(lambda _done: _stop_listening(listened, ended))
+        _waiting[call_id].remove(ended)
+        if not _waiting[call_id]:
+            del _waiting[call_id]
 
 
-async def _ending(ticket: intake.Ticket, ended: asyncio.Event) -> Answer | None:
-    deadline = time.monotonic() + ticket.timeout_seconds + QUEUE_PATIENCE_SECONDS
+async def _ending(call_id: str, timeout_seconds: float, ended: asyncio.Event) -> Answer | None:
+    deadline = time.monotonic() + timeout_seconds + QUEUE_PATIENCE_SECONDS
     while time.monotonic() < deadline:
         poll = asyncio.get_running_loop().call_later(_POLL_SECONDS, ended.set)
         await ended.wait()
@@ -92,17 +106,9 @@ async def _ending(ticket: intake.Ticket, ended: asyncio.Event) -> Answer | None:
         ended.clear()
         # The call is on record, so the caller can wait out a database that is restarting.
         with suppress(OperationalError):
-            if answer := await in_thread(answers.stored, ticket.answer.body["call_id"]):
+            if answer := await _answers.ask(call_id):
                 return answer
     return None
-
-
-def _stop_listening(call_ids: list[str], ended: asyncio.Event) -> None:
-    with _listing:
-        for call_id in call_ids:
-            _waiting[call_id].remove(ended)
-            if not _waiting[call_id]:
-                del _waiting[call_id]
 
 
 def call_blocking(actor: Principal, request: intake.Request) -> Answer:

@@ -19,7 +19,12 @@ def trace_of(scope: Scope) -> dict[str, str]:
 
 
 async def send_json(send: Send, status: int, value: Any, headers: Mapping[str, str] | None = None) -> None:
-    body = jsontext.dumps(value).encode()
+    await send_encoded_json(send, status, jsontext.dumps(value).encode(), headers)
+
+
+async def send_encoded_json(
+    send: Send, status: int, body: bytes, headers: Mapping[str, str] | None = None
+) -> None:
     fields = {"content-type": "application/json", "content-length": str(len(body)), **(headers or {})}
     await send(
         {

@@ -9,7 +9,6 @@ from django.utils.translation import gettext as _
 from console import gateway
 from console.api import messages
 from console.wire import Scope, Send, header, send_json, trace_of
-from skills.access import keys
 from skills.core import jsontext
 from skills.core.errors import Invalid, Problem
 from skills.core.reasons import unknown_name
@@ -22,14 +21,14 @@ _FIELDS = ("arguments", *_TEXTS, "async")
 async def handle(scope: Scope, skill: str, body_bytes: bytes, send: Send) -> None:
     if scope["method"] != "POST":
         return await send_json(send, 405, messages.error(_("Use POST.")), {"allow": "POST"})
-    key = await gateway.in_thread(keys.authenticate, header(scope, b"authorization"))
-    if key is None:
+    holder = await gateway.authenticate(header(scope, b"authorization"))
+    if holder is None:
         return await send_json(send, 401, messages.error(messages.no_key()), {"www-authenticate": "Bearer"})
     try:
         request, wait = parse(skill, body_bytes, header(scope, b"idempotency-key"))
     except Invalid as invalid:
         return await send_json(send, 400, messages.error(str(invalid), invalid.problems))
-    answer = await gateway.call(key.principal, replace(request, key=key, trace=trace_of(scope)), wait=wait)
+    answer = await gateway.call(holder, replace(request, key=holder.key, trace=trace_of(scope)), wait=wait)
     pause = answer.body.get("retry_after") if answer.http_status >= 400 else None
     return await send_json(
         send, answer.http_status, answer.body, {"retry-after": str(pause)} if pause else None

@@ -6,6 +6,7 @@ from datetime import timedelta
 from importlib import import_module
 from typing import NamedTuple
 
+from celery.worker import state
 from django.conf import settings
 from django.db import close_old_connections
 from django.utils import timezone
@@ -18,8 +19,7 @@ from analytics.rollups import counting
 from console.celery import JOBS, RUN_CALL, RUN_JOB, app, enqueue
 from console.models import JobTurn
 from console.runtime import endings, health
-from skills.core import tracing
-from skills.execution import sweep, worker
+from skills.execution import crew, sweep
 from skills.importers.servers import syncing
 
 
@@ -50,11 +50,9 @@ app.conf.beat_schedule = {
 
 
 @app.task(name=RUN_CALL)
-def run_call(call_id: str) -> None:
-    tracing.current_call.set(call_id)
+def run_call(*call_ids: str) -> None:
     try:
-        if worker.run(call_id):
-            endings.announce(call_id)
+        crew.run(call_ids, endings.announce, lambda: state.should_stop is not None)
     finally:
         close_old_connections()
 

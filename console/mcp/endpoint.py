@@ -1,4 +1,4 @@
-"""/mcp: checks the key, and hands the request to the SDK."""
+"""/mcp: checks the key, and hands the request to the server."""
 
 import asyncio
 from importlib import import_module
@@ -7,36 +7,37 @@ from urllib.parse import parse_qs
 
 from console import gateway
 from console.wire import Receive, Scope, Send, header, send_error
-from skills.access import keys
+from skills.access.generation import Snapshot
 from skills.access.models import ApiKey
 from skills.execution.intake import TEXT_LIMITS
 
-_manager: asyncio.Future[Any]
+_application: asyncio.Future[Any]
 
 
 class Caller(NamedTuple):
     key: ApiKey
+    cached: Snapshot
     session: str
     searches: bool
 
 
 def start() -> asyncio.Task[None]:
     """The SDK takes a second to import, so the rest of the server does not wait for it."""
-    global _manager
-    _manager = asyncio.Future()
+    global _application
+    _application = asyncio.Future()
 
     async def run() -> None:
-        manager = (await asyncio.to_thread(import_module, "console.mcp.server")).manager()
-        async with manager.run():
-            _manager.set_result(manager)
+        application = (await asyncio.to_thread(import_module, "console.mcp.server")).Application()
+        async with application.sdk.run():
+            _application.set_result(application)
             await asyncio.Future()
 
     return asyncio.create_task(run())
 
 
-async def handle(scope: Scope, receive: Receive, send: Send) -> None:
-    key = await gateway.in_thread(keys.authenticate, header(scope, b"authorization"))
-    if key is None:
+async def handle(scope: Scope, body: bytes, receive: Receive, send: Send) -> None:
+    holder = await gateway.authenticate(header(scope, b"authorization"))
+    if holder is None:
         message = "Send a valid API key as Authorization: Bearer KEY."
         return await send_error(send, 401, message, {"www-authenticate": "Bearer"})
     # As UTF-8, so that a session has the same name here as over REST.
@@ -46,7 +47,7 @@ async def handle(scope: Scope, receive: Receive, send: Send) -> None:
     mode = parse_qs(scope["query_string"].decode()).get("mode", ["list"])[-1]
     if mode not in ("list", "search"):
         return await send_error(send, 400, "mode must be list or search.")
-    manager = await asyncio.shield(_manager)
-    return await manager.handle_request(
-        {**scope, "caller": Caller(key, session, mode == "search")}, receive, send
+    application = await asyncio.shield(_application)
+    return await application(
+        {**scope, "caller": Caller(*holder, session, mode == "search")}, body, receive, send
     )

@@ -5,6 +5,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 import mcp.types as wire
+from mcp_types.methods import serialize_server_result
 from pydantic import TypeAdapter
 
 from console.mcp.own_tools import CALL, READ
@@ -53,6 +54,13 @@ def plain(value: Any) -> wire.CallToolResult:
 
 def refused(refusal: Refusal) -> wire.CallToolResult:
     return wire.CallToolResult(content=[_text(str(refusal))], is_error=True)
+
+
+def on_the_wire(result: wire.Result, method: str, revision: str) -> dict[str, Any]:
+    """With only the fields that this revision knows."""
+    return serialize_server_result(
+        method, revision, result.model_dump(by_alias=True, mode="json", exclude_none=True)
+    )
 
 
 def _result(result: Any, revision: str) -> wire.CallToolResult:

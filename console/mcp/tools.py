@@ -7,9 +7,10 @@ from uuid import UUID
 import mcp.types as wire
 
 from console import declarations
+from console.declarations import Declaration
 from console.mcp import own_tools, replies
 from console.mcp.endpoint import Caller
-from skills.access.generation import snapshot
+from skills.access.generation import Snapshot
 from skills.calls import lookup
 from skills.calls.models import Source, Status
 from skills.core import jsontext
@@ -24,40 +25,49 @@ from skills.routing import router
 logger = logging.getLogger(__name__)
 
 _FULL_SCHEMAS_SINCE = "2026-07-28"
+# What a search finds is read by a model, whatever its client speaks.
+_PORTABLE = "2025-11-25"
 _DIALECT = "https://json-schema.org/draft/2020-12/schema"
 
 
-def listed(caller: Caller, revision: str) -> list[wire.Tool]:
+def listed(caller: Caller, revision: str) -> list[Declaration]:
     if caller.searches:
-        return [own_tools.FIND, own_tools.CALL]
-    tools = _declared(
-        serving.versions_for(caller.key.principal, caller.session), revision >= _FULL_SCHEMAS_SINCE
-    )
+        return [_on_the_wire(tool, revision) for tool in (own_tools.FIND, own_tools.CALL)]
+    principal = caller.key.principal
+    tools = _declared(serving.versions_for(principal, caller.session, caller.cached), caller.cached, revision)
     # An agent whose results always fit is spared a tool that it would never use.
-    return [*tools, own_tools.READ] if tools and paging.has_been_cut(caller.key.principal) else tools
+    return (
+        [*tools, _on_the_wire(own_tools.READ, revision)]
+        if tools and paging.has_been_cut(principal)
+        else tools
+    )
 
 
-def _declared(versions: list[Version], full_schemas: bool = False) -> list[wire.Tool]:
-    known: dict[int, wire.Tool | None] = snapshot().get(("mcp tools", full_schemas), dict)
+def _declared(versions: list[Version], cached: Snapshot, revision: str) -> list[Declaration]:
+    known: dict[int, Declaration | None] = cached.get(("mcp tools", revision), dict)
     for version in versions:
         if version.pk not in known:
-            known[version.pk] = _tool(version, full_schemas)
+            known[version.pk] = _tool(version, revision)
     return [tool for version in versions if (tool := known[version.pk])]
 
 
-def _tool(version: Version, full_schemas: bool) -> wire.Tool | None:
+def _tool(version: Version, revision: str) -> Declaration | None:
     if version.executor["type"] == "external" or version.skill.alias == own_tools.READ.name:
         return None
     try:
         tool = wire.Tool.model_validate(declarations.declare(version, "mcp"))
-        if full_schemas and _asks_to_stay_whole(version.parameters):
+        if revision >= _FULL_SCHEMAS_SINCE and _asks_to_stay_whole(version.parameters):
             tool.input_schema = version.parameters
         tool.model_dump_json()
+        return _on_the_wire(tool, revision)
     except (ValueError, RecursionError):
-        # The SDK would fail the whole list for this one tool.
+        # Or this one tool would fail the whole list.
         logger.exception("%s cannot be declared over MCP, and is left out", version)
         return None
-    return tool
+
+
+def _on_the_wire(tool: wire.Tool, revision: str) -> Declaration:
+    return replies.on_the_wire(wire.ListToolsResult(tools=[tool]), "tools/list", revision)["tools"][0]
 
 
 def _asks_to_stay_whole(schema: Schema) -> bool:
@@ -80,11 +90,11 @@ def find(caller: Caller, arguments: Any) -> dict[str, Any]:
         session=caller.session,
         source=Source.MCP,
     )
-    found = _declared([result.version for result in ranking.results])[: int(given.get("limit", 5))]
+    found = _declared([result.version for result in ranking.results], caller.cached, _PORTABLE)
     return {
         "route_id": str(ranking.route.pk),
         "matched": ranking.route.matched,
-        "skills": [tool.model_dump(mode="json", by_alias=True, exclude_none=True) for tool in found],
+        "skills": found[: int(given.get("limit", 5))],
     }
 
 

@@ -119,7 +119,7 @@ def _holds_data() -> bool:
     if "skills_auditentry" not in connection.introspection.table_names():
         return False
     # Every way to add a person or a skill is audited.
-    return rows.values(apps.get_model("skills", "AuditEntry"), ("id",)) is not None
+    return apps.get_model("skills", "AuditEntry").objects.exists()
 
 
 def _load(model: type[Model], archive: zipfile.ZipFile, keys: MultiFernet) -> int:

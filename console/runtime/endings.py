@@ -31,22 +31,28 @@ def _bells() -> Path:
     return folder
 
 
-def announce(call_id: str) -> None:
+def announce(*call_ids: str) -> None:
+    """A pipe keeps 4,096 bytes together, so give at most 113 ids."""
+    note = "".join(call_ids).encode()
     if settings.REDIS_URL:
         with suppress(redis.RedisError):
-            redis_client().publish(_CHANNEL, call_id)
+            redis_client().publish(_CHANNEL, note)
         return
     for entry in os.scandir(_bells()):
-        if not ring(Path(entry), call_id.encode()):
+        if not ring(Path(entry), note):
             Path(entry).unlink(missing_ok=True)
 
 
-def listen() -> Iterator[str]:
-    """The id of each call that ends from now on. Blocks for ever."""
+def listen() -> Iterator[list[str]]:
+    """The ids of the calls that end from now on. Blocks for ever."""
     return _from_redis() if settings.REDIS_URL else _from_bell()
 
 
-def _from_bell() -> Iterator[str]:
+def _ids(notes: bytes) -> list[str]:
+    return [notes[end - _ID_BYTES : end].decode() for end in range(_ID_BYTES, len(notes) + 1, _ID_BYTES)]
+
+
+def _from_bell() -> Iterator[list[str]]:
     # Opened before it is moved into view, because `announce` removes bells that nobody listens to.
     draft = _bells().with_name(f"{uuid4().hex}.draft")
     bell = Bell(draft)
@@ -54,19 +60,18 @@ def _from_bell() -> Iterator[str]:
     notes = b""
     while True:
         notes += bell.wait(None)
-        while len(notes) >= _ID_BYTES:
-            yield notes[:_ID_BYTES].decode()
-            notes = notes[_ID_BYTES:]
+        yield (call_ids := _ids(notes))
+        notes = notes[len(call_ids) * _ID_BYTES :]
 
 
-def _from_redis() -> Iterator[str]:
+def _from_redis() -> Iterator[list[str]]:
     while True:
         try:
             with redis_client().pubsub(ignore_subscribe_messages=True) as subscription:
                 subscription.subscribe(_CHANNEL)
                 while True:
                     if message := subscription.get_message(timeout=2):
-                        yield message["data"].decode()
+                        yield _ids(message["data"])
         except redis.RedisError as error:
             logger.warning("Waiting calls fall back to polling, because Redis is down: %s", error)
             time.sleep(1)

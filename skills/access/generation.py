@@ -5,9 +5,10 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from django.db import connection, transaction
+from django.db import transaction
 
 from skills.access.models import Generation
+from skills.core import rows
 
 T = TypeVar("T")
 
@@ -51,9 +52,7 @@ _current = Snapshot(-1)
 
 def snapshot() -> Snapshot:
     global _current
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT token FROM skills_generation")
-        (token,) = cursor.fetchone()
+    ((token,),) = rows.select("SELECT token FROM skills_generation")
     current = _current
     if current.token != token:
         current = _current = Snapshot(token)

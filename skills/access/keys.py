@@ -8,7 +8,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from skills.access import policy
-from skills.access.generation import governed_change, snapshot
+from skills.access.generation import Snapshot, governed_change, snapshot
 from skills.access.models import ApiKey, Principal
 from skills.audit import log as audit
 from skills.core.errors import Conflict, Invalid
@@ -83,13 +83,13 @@ def revoke_key(actor: Principal, key: ApiKey) -> None:
             audit.record(actor, "key.revoke", key, before={"state": key.state}, after={"state": "revoked"})
 
 
-def authenticate(authorization: str) -> ApiKey | None:
+def authenticate(authorization: str, cached: Snapshot | None = None) -> ApiKey | None:
     """The usable key in an Authorization header, with its principal."""
     scheme, _space, token = authorization.strip().partition(" ")
     if scheme.lower() != "bearer":
         return None
     digest = _digest(token.strip())
-    key = snapshot().get(
+    key = (cached or snapshot()).get(
         ("key", digest),
         lambda: ApiKey.objects.select_related("principal__team").filter(digest=digest).first(),
     )

@@ -1,10 +1,9 @@
 """Statements for the path of a call and for bulk loads, whose SQL is written once.
 
 The ORM spends ten times as long on compiling such a statement as the database does on running it.
-Each `where` is by equality, and None in it stands for NULL.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from operator import attrgetter
 from typing import Any, TypeVar
@@ -13,108 +12,102 @@ from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Model
 
 M = TypeVar("M", bound=Model)
-_PLAIN = (str, int, float, bool, type(None))
+_PLAIN = frozenset((str, int, float, bool, type(None)))
+
+
+class Columns:
+    """Some fields of a model, and how their values go to the database and come back."""
+
+    def __init__(self, model: type[Model], names: tuple[str, ...] | None) -> None:
+        meta, connection = model._meta, database()
+        self.fields: list[Any] = (
+            list(meta.concrete_fields)
+            if names is None
+            else [meta.pk if name == "pk" else meta.get_field(name) for name in names]
+        )
+        self.names = [f'"{field.column}"' for field in self.fields]
+        self.listed = ", ".join(self.names)
+        self.read: Callable[[Model], Any] = attrgetter(*(field.attname for field in self.fields))
+        targets = [field.target_field if field.is_relation else field for field in self.fields]
+        # For these, even a text or a number must be converted.
+        self._always = [hasattr(f, "from_db_value") or f.get_internal_type() == "UUIDField" for f in targets]
+        selected = [field.get_col(meta.db_table) for field in self.fields]
+        self._converters = [
+            (place, column, convert)
+            for place, column in enumerate(selected)
+            for convert in (*connection.ops.get_db_converters(column), *column.get_db_converters(connection))
+        ]
+
+    def prepared(self, values: Iterable[Any], connection: Any) -> list[Any]:
+        return [
+            field.get_db_prep_save(value, connection) if always or type(value) not in _PLAIN else value
+            for field, always, value in zip(self.fields, self._always, values, strict=True)
+        ]
+
+    def converted(self, found: Iterable[Any], connection: Any) -> list[Any]:
+        row = list(found)
+        for place, column, convert in self._converters:
+            row[place] = convert(row[place], column, connection)
+        return row
 
 
 @cache
-def _fields(model: type[Model], names: tuple[str, ...] | None = None) -> list[Any]:
-    meta = model._meta
-    return (
-        list(meta.concrete_fields)
-        if names is None
-        else [meta.pk if n == "pk" else meta.get_field(n) for n in names]
-    )
+def columns(model: type[Model], names: tuple[str, ...] | None = None) -> Columns:
+    return Columns(model, names)
 
 
-def _prepared(fields: Sequence[Any], values: Iterable[Any], database: Any) -> list[Any]:
-    return [
-        value if type(value) in _PLAIN and not _needs_work(field) else field.get_db_prep_save(value, database)
-        for field, value in zip(fields, values, strict=True)
-    ]
+def database() -> Any:
+    return connections[DEFAULT_DB_ALIAS]
 
 
-@cache
-def _needs_work(field: Any) -> bool:
-    """Whether even a text or a number must be converted."""
-    field = field.target_field if field.is_relation else field
-    return hasattr(field, "from_db_value") or field.get_internal_type() == "UUIDField"
-
-
-def _columns(fields: Sequence[Any], after: str = "") -> str:
-    return ", ".join(f'"{field.column}"{after}' for field in fields)
-
-
-def _where(model: type[Model], where: Mapping[str, Any], database: Any) -> tuple[str, list[Any]]:
-    fields = _fields(model, tuple(where))
-    values = _prepared(fields, where.values(), database)
-    tests = (
-        f'"{f.column}" {"IS NULL" if v is None else "= %s"}' for f, v in zip(fields, values, strict=True)
-    )
-    return " AND ".join(tests) or "TRUE", [value for value in values if value is not None]
-
-
-def _cursor(database: Any) -> Any:
+def _cursor(connection: Any) -> Any:
     """Our PostgreSQL backend has one that prepares statements."""
-    return getattr(database, "prepared_cursor", database.cursor)()
+    return getattr(connection, "prepared_cursor", connection.cursor)()
+
+
+def select(sql: str, values: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
+    with _cursor(database()) as cursor:
+        cursor.execute(sql, values)
+        return cursor.fetchall()
 
 
 def insert(*instances: Model) -> None:
     """Rows of one model, which have their primary keys already."""
     if instances:
         model = type(instances[0])
-        read = attrgetter(*(field.attname for field in _fields(model)))
-        insert_values(model, map(read, instances))
+        insert_values(model, map(columns(model).read, instances))
         for instance in instances:
-            instance._state.adding, instance._state.db = False, DEFAULT_DB_ALIAS
+            mark_saved(instance)
+
+
+def mark_saved(instance: Model) -> None:
+    instance._state.adding, instance._state.db = False, DEFAULT_DB_ALIAS
+
+
+def insertion(model: type[Model]) -> str:
+    marks = ", ".join(["%s"] * len(columns(model).names))
+    return f'INSERT INTO "{model._meta.db_table}" ({columns(model).listed}) VALUES ({marks})'
 
 
 def insert_values(model: type[Model], rows: Iterable[Iterable[Any]]) -> None:
     """Each row has a value for every field, in the model's order."""
-    database, fields = connections[DEFAULT_DB_ALIAS], _fields(model)
-    marks = ", ".join(["%s"] * len(fields))
-    sql = f'INSERT INTO "{model._meta.db_table}" ({_columns(fields)}) VALUES ({marks})'
-    prepared = [_prepared(fields, row, database) for row in rows]
-    with _cursor(database) as cursor:
-        if len(prepared) == 1:
-            cursor.execute(sql, prepared[0])
-        else:
-            cursor.executemany(sql, prepared)
+    connection, every = database(), columns(model)
+    with _cursor(connection) as cursor:
+        cursor.executemany(insertion(model), [every.prepared(row, connection) for row in rows])
 
 
-def update(model: type[Model], where: Mapping[str, Any], **values: Any) -> int:
-    database, fields = connections[DEFAULT_DB_ALIAS], _fields(model, tuple(values))
-    tests, wanted = _where(model, where, database)
-    sql = f'UPDATE "{model._meta.db_table}" SET {_columns(fields, " = %s")} WHERE {tests}'
-    with _cursor(database) as cursor:
-        cursor.execute(sql, _prepared(fields, values.values(), database) + wanted)
-        return cursor.rowcount
+def values(model: type[Model], names: tuple[str, ...] | None, pks: Sequence[Any]) -> list[list[Any]]:
+    """Those fields, or all, of the rows with these primary keys, in no order."""
+    connection, wanted, key = database(), columns(model, names), columns(model, ("pk",))
+    given = [key.prepared([pk], connection)[0] for pk in pks]
+    start = f'SELECT {wanted.listed} FROM "{model._meta.db_table}" WHERE {key.listed}'
+    if connection.vendor == "postgresql":
+        # One prepared statement for any number of keys.
+        found = select(f"{start} = ANY(%s)", ["{" + ",".join(map(str, given)) + "}"])
+    else:
+        found = select(f"{start} IN ({', '.join(['%s'] * len(given))})", given)
+    return [wanted.converted(row, connection) for row in found]
 
 
-def values(model: type[Model], names: tuple[str, ...] | None, **where: Any) -> list[Any] | None:
-    """Those fields, or all, of the one row that matches."""
-    database, fields = connections[DEFAULT_DB_ALIAS], _fields(model, names)
-    tests, wanted = _where(model, where, database)
-    with _cursor(database) as cursor:
-        cursor.execute(f'SELECT {_columns(fields)} FROM "{model._meta.db_table}" WHERE {tests}', wanted)
-        if (found := cursor.fetchone()) is None:
-            return None
-    row = list(found)
-    for place, column, convert in _converters(model, names):
-        row[place] = convert(row[place], column, database)
-    return row
-
-
-@cache
-def _converters(model: type[Model], names: tuple[str, ...] | None) -> list[tuple[int, Any, Any]]:
-    database: Any = connections[DEFAULT_DB_ALIAS]
-    columns = [field.get_col(model._meta.db_table) for field in _fields(model, names)]
-    return [
-        (place, column, convert)
-        for place, column in enumerate(columns)
-        for convert in (*database.ops.get_db_converters(column), *column.get_db_converters(database))
-    ]
-
-
-def get(model: type[M], **where: Any) -> M | None:
-    row = values(model, None, **where)
-    return None if row is None else model.from_db(DEFAULT_DB_ALIAS, (), row)
+def instances(model: type[M], pks: Sequence[Any]) -> list[M]:
+    return [model.from_db(DEFAULT_DB_ALIAS, (), row) for row in values(model, None, pks)]

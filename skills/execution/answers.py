@@ -1,6 +1,7 @@
 """The envelope that a caller gets for a call."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
@@ -92,5 +93,9 @@ def _is_second_failure(call: Call) -> bool:
 
 def stored(call_id: UUID | str) -> Answer | None:
     """The complete answer of a call that has ended, for as long as its working copy is kept."""
-    (sealed,) = rows.values(WorkingCopy, ("answer",), pk=call_id) or [""]
-    return Answer(**sealing.unseal(sealed)) if sealed else None
+    return all_stored([str(call_id)])[0]
+
+
+def all_stored(call_ids: Sequence[str]) -> list[Answer | None]:
+    kept = {str(pk): sealed for pk, sealed in rows.values(WorkingCopy, ("pk", "answer"), call_ids) if sealed}
+    return [Answer(**sealing.unseal(kept[pk])) if pk in kept else None for pk in call_ids]

@@ -1,6 +1,8 @@
 """One breaker per version, shared by all processes through the database."""
 
+from collections.abc import Sequence
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from django.db.models import F, QuerySet
 from django.utils import timezone
@@ -12,10 +14,23 @@ from skills.executors.base import Failure
 from skills.registry.models import Version
 
 
+class Verdict(NamedTuple):
+    """What one call says of its version."""
+
+    version: Version
+    failed: bool
+    is_probe: bool
+
+
+def troubled() -> set[int]:
+    """The versions whose last call failed. Every other breaker is closed, and need not be asked."""
+    return {pk for (pk,) in rows.select("SELECT version_id FROM skills_breaker WHERE failures > 0")}
+
+
 def open_until(version: Version) -> datetime | None:
     """In the past when a probe is due, and None when the breaker is closed."""
-    found = version.rules.breaker_failures and rows.values(Breaker, ("open_until",), pk=version.pk)
-    return found[0] if found else None
+    found = rows.values(Breaker, ("open_until",), [version.pk]) if version.rules.breaker_failures else []
+    return found[0][0] if found else None
 
 
 def tripped() -> QuerySet[Breaker]:
@@ -45,18 +60,24 @@ def admit(version: Version) -> bool:
     raise _refusal(until)
 
 
-def settle(version: Version, *, failed: bool, is_probe: bool) -> None:
-    """Count how a call ended. While the breaker is open, only the probe has a say."""
-    rules = version.rules
-    if not rules.breaker_failures:
-        return
+def settle(verdicts: Sequence[Verdict]) -> None:
+    """Count how calls ended, in that order."""
+    counting = [verdict for verdict in verdicts if verdict.version.rules.breaker_failures]
+    # Read first: most successes have nothing to reset.
+    failing = troubled() if counting else set()
+    for verdict in counting:
+        if verdict.failed or verdict.version.pk in failing:
+            failing.add(verdict.version.pk)
+            with writing():
+                _count(*verdict)
+
+
+def _count(version: Version, failed: bool, is_probe: bool) -> None:
+    """While the breaker is open, only the probe has a say."""
+    rules, row = version.rules, Breaker.objects.filter(pk=version.pk, open_until__isnull=not is_probe)
     if not failed:
-        # Read first: a write would make the calls of one version wait for each other's commits.
-        failures, until = rows.values(Breaker, ("failures", "open_until"), pk=version.pk) or (0, None)
-        if failures and is_probe == bool(until):
-            rows.update(Breaker, {"pk": version.pk, "open_until": until}, failures=0, open_until=None)
+        row.update(failures=0, open_until=None)
         return
-    row = Breaker.objects.filter(pk=version.pk, open_until__isnull=not is_probe)
     Breaker.objects.bulk_create([Breaker(version=version)], ignore_conflicts=True)
     row.update(failures=F("failures") + 1)
     until = timezone.now() + timedelta(seconds=rules.breaker_seconds)

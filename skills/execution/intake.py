@@ -1,10 +1,12 @@
 """The first half of a call: authorise, replay, choose a version, repair, validate, check limits, record."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
-from typing import Any
+from typing import Any, NamedTuple
+from uuid import UUID
 
-from django.db import IntegrityError
+from django.db import DatabaseError, IntegrityError, OperationalError
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -13,7 +15,7 @@ from skills.access.generation import Snapshot, snapshot
 from skills.access.models import ApiKey, Effect, Principal
 from skills.calls import routes
 from skills.calls.models import Call, Source, Status, WorkingCopy
-from skills.core import jsontext, rows, sealing
+from skills.core import commits, jsontext, sealing
 from skills.core.errors import Invalid
 from skills.core.redaction import Redactor
 from skills.core.turns import writing
@@ -68,8 +70,56 @@ def text_fault(name: str, value: Any) -> str:
     return _("Remove the NUL character.") if "\x00" in value else ""
 
 
+class Asked(NamedTuple):
+    actor: Principal
+    request: Request
+    # Taken after the request arrived.
+    cached: Snapshot
+
+
+@dataclass
+class _Batch:
+    """What calls that are accepted together share: one reading of the breakers, and one commit."""
+
+    troubled: set[int]
+    unwritten: list[WorkingCopy] = field(default_factory=list)
+
+
 def accept(actor: Principal, request: Request) -> Ticket:
-    cached = snapshot()
+    return _accept(actor, request, snapshot())
+
+
+def accept_all(asked: Sequence[Asked]) -> list[Ticket | Exception]:
+    """The error of one call is its own, and the others go on."""
+    batch = _Batch(breaker.troubled())
+    tickets: list[Ticket | Exception] = []
+    for each in asked:
+        try:
+            tickets.append(_accept(*each, batch))
+        except OperationalError as error:
+            tickets += [error] * (len(asked) - len(tickets))
+            break
+        except Exception as error:
+            tickets.append(error)
+    errors = _write(batch.unwritten) if batch.unwritten else {}
+    return [errors.get(t.work.pk, t) if isinstance(t, Ticket) and t.work else t for t in tickets]
+
+
+def _write(works: list[WorkingCopy]) -> dict[UUID, Exception]:
+    try:
+        _insert(works)
+    except DatabaseError as error:
+        if len(works) == 1 or isinstance(error, OperationalError):
+            return {work.pk: error for work in works}
+        return {pk: own for work in works for pk, own in _write([work]).items()}
+    return {}
+
+
+def _insert(works: list[WorkingCopy]) -> None:
+    commits.commit(commits.insert([work.call for work in works]), commits.insert(works))
+
+
+def _accept(actor: Principal, request: Request, cached: Snapshot, batch: _Batch | None = None) -> Ticket:
     call = Call(
         skill_name=jsontext.storable(request.skill, 128),
         caller=actor,
@@ -99,7 +149,7 @@ def accept(actor: Principal, request: Request) -> Ticket:
             raise Invalid(problems)
         if request.query:
             _note_query(call, request, schemas.redactor_for(version, arguments))
-        return _record(version, work, request, arguments)
+        return _record(version, work, request, arguments, batch)
     except Invalid as invalid:
         call.errors = invalid.problems
         status, failure = Status.INVALID_PARAMS, Failure("INVALID_PARAMS", str(invalid), kind="parameter")
@@ -167,21 +217,28 @@ def _check_runnable(version: Version, ancestors: tuple[Call, ...]) -> None:
     raise Failure(code, message, kind="parameter", recoverable=False, sent=False)
 
 
-def _record(version: Version, work: WorkingCopy, request: Request, arguments: Any) -> Ticket:
-    work.arguments = sealing.seal(arguments)
+def _record(
+    version: Version, work: WorkingCopy, request: Request, arguments: Any, batch: _Batch | None
+) -> Ticket:
+    work.arguments, rollout = sealing.seal(arguments), work.call.rollout
+    # With a fallback, or a stable version to turn to, an open breaker is for the worker to deal with.
+    has_way_out = version.rules.fallback or (rollout and rollout.candidate_id == version.pk)
+    # The write itself may still refuse such a call, so it needs a transaction of its own.
+    is_contested = (
+        work.replay_key or version.rules.concurrency_limit or (request.key and request.key.rate_limit)
+    )
     try:
-        # With a fallback, or a stable version to turn to, an open breaker is for the worker to deal with.
-        if not version.rules.fallback and not (
-            work.call.rollout and work.call.rollout.candidate_id == version.pk
-        ):
+        if not has_way_out and (batch is None or version.pk in batch.troubled):
             breaker.check(version)
         if not request.ancestors:
             limits.check_queue()
-        with writing():
-            limits.take_slot(version)
-            limits.spend(request.key)
-            rows.insert(work.call)
-            rows.insert(work)
+        if batch and not is_contested:
+            batch.unwritten.append(work)
+        else:
+            with writing():
+                limits.take_slot(version)
+                limits.spend(request.key)
+                _insert([work])
     except (IntegrityError, Failure):
         # The same key may have arrived twice at once, and the other request won.
         if work.replay_key and (replayed := _replay(work)):

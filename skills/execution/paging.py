@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from skills.access.models import Principal
 from skills.calls.models import WorkingCopy
-from skills.core import content, jsontext, sealing
+from skills.core import content, jsontext, rows, sealing
 from skills.core.errors import Invalid, NotFound
 
 # An object keeps all its keys if each value can have this many bytes. Otherwise it is cut like a list.
@@ -45,7 +45,7 @@ def note_cut(caller_id: int) -> None:
 
 
 def has_been_cut(actor: Principal) -> bool:
-    return Principal.objects.filter(pk=actor.pk, has_had_cut_result=True).exists()
+    return rows.values(Principal, ("has_had_cut_result",), [actor.pk]) == [[True]]
 
 
 def notice(call_id: UUID, cuts: list[Cut]) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Writing how a call ended. The record is committed before anyone is answered."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any
@@ -9,9 +9,8 @@ from typing import Any
 from django.utils import timezone
 
 from skills.calls.models import Call, Payload, Status, WorkingCopy
-from skills.core import jsontext, rows, sealing
-from skills.core.turns import writing
-from skills.execution import paging
+from skills.core import commits, jsontext, sealing
+from skills.execution import breaker, paging
 from skills.execution.answers import NOT_AVAILABLE, Answer, answer
 from skills.executors.base import Failure
 
@@ -47,6 +46,17 @@ class Ending:
     extras: dict[str, Any] = field(default_factory=dict)
 
 
+@dataclass(frozen=True)
+class Closing:
+    """The end of an accepted call, ready to be written."""
+
+    work: WorkingCopy
+    changes: dict[str, Any]
+    payload: Payload
+    answer: Answer
+    verdict: breaker.Verdict | None
+
+
 def not_available(name: str, obstacle: str) -> Failure:
     """The caller gets the same words for every obstacle. The cause is for the console."""
     message = f"No skill named {name} is available to you."
@@ -67,15 +77,16 @@ def turn_away(call: Call, status: Status, failure: Failure, arguments: Any) -> A
     """Record a call that ends before it is queued."""
     mark(call, status, failure)
     payload = _payload(call, Ending(arguments, detail=failure.detail))
-    with writing():
-        rows.insert(call)
-        rows.insert(payload)
+    commits.commit(commits.insert([call]), commits.insert([payload]))
     _log(call)
     return answer(call, retry_after=failure.retry_after)
 
 
-def finish(work: WorkingCopy, ending: Ending, also: Callable[[], None] | None = None) -> Answer | None:
-    """Record the end of an accepted call, unless someone else has taken it over since `work` was read."""
+def finish(work: WorkingCopy, ending: Ending) -> bool:
+    return bool(finish_all([closing(work, ending)]))
+
+
+def closing(work: WorkingCopy, ending: Ending, verdict: breaker.Verdict | None = None) -> Closing:
     call, result, extras, whole = work.call, ending.result, ending.extras, ""
     # The budget is for a model's context. A skill that calls another gets all of the result.
     if call.version and not call.parent_id:
@@ -92,18 +103,27 @@ def finish(work: WorkingCopy, ending: Ending, also: Callable[[], None] | None = 
         # A call that never ran does not use up its idempotency key.
         "replay_key": None if call.status == Status.REFUSED and "fallback" not in extras else work.replay_key,
     }
-    payload = _payload(call, ending)
-    with writing():
-        if not rows.update(WorkingCopy, {"pk": call.pk, "stage": work.stage, "claim": work.claim}, **closed):
-            return None
-        rows.update(Call, {"pk": call.pk}, **{name: getattr(call, name) for name in _OUTCOME})
-        rows.insert(payload)
-        if whole:
-            paging.note_cut(call.caller_id)
-        if also:
-            also()
-    _log(call)
-    return reply
+    return Closing(work, closed, _payload(call, ending), reply, verdict)
+
+
+def finish_all(closings: Sequence[Closing]) -> list[Closing]:
+    """Record these, but for any whose call someone else has taken over since its `work` was read."""
+    if not closings:
+        return []
+    works = [({"pk": c.work.pk, "stage": c.work.stage, "claim": c.work.claim}, c.changes) for c in closings]
+    calls = [({"pk": c.work.pk}, {name: getattr(c.work.call, name) for name in _OUTCOME}) for c in closings]
+    done = commits.commit(
+        commits.update(WorkingCopy, works),
+        commits.update(Call, calls),
+        commits.insert([each.payload for each in closings]),
+    )
+    written = [each for each in closings if each.work.pk in done]
+    for each in written:
+        _log(each.work.call)
+    for caller_id in {each.work.call.caller_id for each in written if each.changes["result"]}:
+        paging.note_cut(caller_id)
+    breaker.settle([each.verdict for each in written if each.verdict])
+    return written
 
 
 def _log(call: Call) -> None:

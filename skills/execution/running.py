@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
@@ -13,11 +14,11 @@ from django.utils import timezone
 from skills.access import principals
 from skills.access.models import Effect, Principal
 from skills.calls.models import Call, Source, Status, WorkingCopy
-from skills.core import jsontext, rows, sealing
+from skills.core import commits, jsontext, sealing
 from skills.core.redaction import Redactor
 from skills.core.turns import release_connection, writing
 from skills.execution import attempts, breaker, intake, records, schemas
-from skills.execution.answers import WITH_RESULT, Answer, answer
+from skills.execution.answers import WITH_RESULT, answer
 from skills.execution.trials import Trial
 from skills.executors.base import Failure, Job, Notes
 
@@ -59,40 +60,23 @@ class Run:
         self._wrote = False
         self._inner_calls = 0
 
-    def perform(self) -> Answer | None:
-        """None if another worker, or the sweep, has the call."""
-        if not self._claim():
-            return None
-        settle = None
+    def execute(self, *, is_troubled: bool = True) -> records.Closing:
+        """Run the claimed call. `is_troubled` is false if its breaker is known to be closed."""
+        verdict = None
         try:
-            is_probe = breaker.admit(self.version)
+            is_probe = is_troubled and breaker.admit(self.version)
         except Failure as refusal:
             self._recover(Status.REFUSED, refusal)
         else:
-            if (failed := self._execute()) is not None:
-                settle = partial(breaker.settle, self.version, failed=failed, is_probe=is_probe)
+            if (failed := self._attempt()) is not None:
+                verdict = breaker.Verdict(self.version, failed, is_probe)
         is_safe_again = self.call.status not in WITH_RESULT and self.call.recoverable
         if self.outer and (self.is_spent or (self._wrote and not is_safe_again)):
             self.outer.is_spent = True
         self.ending.log = self.redactor.text("\n".join(self.notes.log))
-        return records.finish(self.work, self.ending, settle)
+        return records.closing(self.work, self.ending, verdict)
 
-    def _claim(self) -> bool:
-        work = self.work
-        seconds = min(self.version.rules.timeout_seconds, self.limit - time.monotonic())
-        lease = timezone.now() + timedelta(seconds=seconds + LEASE_GRACE_SECONDS)
-        queued = {"pk": work.pk, "stage": Stage.QUEUED, "claim": work.claim}
-        # Each earlier claim was an attempt whose worker died.
-        self.call.attempts = work.claim
-        work.stage, work.claim = Stage.RUNNING, work.claim + 1
-        with writing(one_statement=not self.outer):
-            if self.outer:
-                # A fallback runs after its parent's own time is up.
-                above = WorkingCopy.objects.filter(pk__in=[call.pk for call in self.outer.lineage])
-                above.filter(stage=Stage.RUNNING, due__lt=lease).update(due=lease)
-            return bool(rows.update(WorkingCopy, queued, stage=work.stage, claim=work.claim, due=lease))
-
-    def _execute(self) -> bool | None:
+    def _attempt(self) -> bool | None:
         """Whether the call counts against the breaker. None if it says nothing about the upstream."""
         started = time.monotonic()
         deadline = min(started + self.version.rules.timeout_seconds, self.limit)
@@ -200,11 +184,37 @@ class Run:
             ticket = intake.accept(caller, request)
             if ticket.work is None:
                 return ticket.answer.body
-            if ended := Run(ticket.work, caller, self, limit).perform():
-                return ended.body
+            inner = Run(ticket.work, caller, self, limit)
+            if claim([inner]) and (ended := records.finish_all([inner.execute()])):
+                return ended[0].answer.body
             return answer(Call.objects.get(pk=ticket.work.pk)).body
         finally:
             release_connection()
+
+
+def claim(runs: Sequence[Run]) -> list[Run]:
+    """Those that are now ours. Another worker, or the sweep, has the others."""
+    if not runs:
+        return []
+    done = commits.commit(commits.update(WorkingCopy, [_lease(run) for run in runs]))
+    claimed = [run for run in runs if run.work.pk in done]
+    for run in claimed:
+        # Each earlier claim was an attempt whose worker died.
+        run.call.attempts = run.work.claim
+        run.work.stage, run.work.claim = Stage.RUNNING, run.work.claim + 1
+    return claimed
+
+
+def _lease(run: Run) -> tuple[dict[str, Any], dict[str, Any]]:
+    seconds = min(run.version.rules.timeout_seconds, run.limit - time.monotonic())
+    due = timezone.now() + timedelta(seconds=seconds + LEASE_GRACE_SECONDS)
+    if run.outer:
+        # A fallback runs after its parent's own time is up.
+        above = WorkingCopy.objects.filter(pk__in=[call.pk for call in run.outer.lineage])
+        with writing(one_statement=True):
+            above.filter(stage=Stage.RUNNING, due__lt=due).update(due=due)
+    queued = {"pk": run.work.pk, "stage": Stage.QUEUED, "claim": run.work.claim}
+    return queued, {"stage": Stage.RUNNING, "claim": run.work.claim + 1, "due": due}
 
 
 def _since(started: float) -> float:

@@ -1,5 +1,10 @@
-"""A worker's way into a call: find it, check access again, and run it."""
+"""A worker's way into calls: find them, check access again, and claim them."""
 
+import logging
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from django.db import OperationalError
 from django.utils import timezone
 
 from skills.access import policy, principals
@@ -9,18 +14,51 @@ from skills.calls.models import Call, Status, WorkingCopy
 from skills.core import rows, sealing
 from skills.core.turns import writing
 from skills.execution import breaker, records, schemas, trials
-from skills.execution.running import Run
+from skills.execution.running import Run, claim
 from skills.executors.base import Failure
 from skills.registry.models import Version
 from skills.rollout import serving
 
+logger = logging.getLogger(__name__)
+
+Execution = Callable[[], records.Closing]
+
 
 def run(call_id: str) -> bool:
     """Execute a queued call. A message may come twice, so this is true only if the call ended here."""
-    work = rows.get(WorkingCopy, pk=call_id, stage=WorkingCopy.Stage.QUEUED)
-    if work is None or (call := rows.get(Call, pk=call_id)) is None:
-        return False
-    work.call, cached = call, snapshot()
+    return bool(records.finish_all([execute() for execute in take([call_id]).values()]))
+
+
+def take(call_ids: Sequence[str]) -> dict[str, Execution]:
+    """For each of these calls that is now ours, the function that runs it or turns it down."""
+    queued = [w for w in rows.instances(WorkingCopy, call_ids) if w.stage == WorkingCopy.Stage.QUEUED]
+    if not queued:
+        return {}
+    calls = {call.pk: call for call in rows.instances(Call, [work.pk for work in queued])}
+    cached, troubled = snapshot(), breaker.troubled()
+    taken: dict[str, Execution] = {}
+    runs = []
+    for work in queued:
+        try:
+            work.call = calls[work.pk]
+            checked = _check(work, cached)
+        except OperationalError:
+            raise
+        except Exception:
+            # Such as arguments sealed with a lost key. The sweep ends this call, and the others go on.
+            logger.exception("Call %s cannot be started", work.pk)
+            continue
+        if isinstance(checked, Run):
+            runs.append(checked)
+        else:
+            taken[str(work.pk)] = partial(records.closing, work, checked)
+    for ours in claim(runs):
+        taken[str(ours.work.pk)] = partial(ours.execute, is_troubled=ours.version.pk in troubled)
+    return taken
+
+
+def _check(work: WorkingCopy, cached: Snapshot) -> Run | records.Ending:
+    call = work.call
     caller = principals.current(call.caller_id, cached)
     if trials.is_trial(work):
         return _try(work, caller, cached)
@@ -36,8 +74,8 @@ def run(call_id: str) -> bool:
         refusal = records.not_available(call.skill_name, obstacle or "not_granted")
         records.mark(call, Status.REFUSED, refusal)
         running.ending.detail = refusal.detail
-        return bool(records.finish(work, running.ending))
-    return bool(running.perform())
+        return running.ending
+    return running
 
 
 def _diverted(work: WorkingCopy, candidate: Version, stable: Version | None) -> Version | None:
@@ -55,7 +93,7 @@ def _diverted(work: WorkingCopy, candidate: Version, stable: Version | None) -> 
     return stable
 
 
-def _try(work: WorkingCopy, caller: Principal, cached: Snapshot) -> bool:
+def _try(work: WorkingCopy, caller: Principal, cached: Snapshot) -> Run | records.Ending:
     call = work.call
     version = call.version = trials.find(call.version_id, cached)
     try:
@@ -65,6 +103,6 @@ def _try(work: WorkingCopy, caller: Principal, cached: Snapshot) -> bool:
     except Failure as refusal:
         records.mark(call, Status.REFUSED, refusal)
         # Without the arguments: only the definition that they were sent to says which of them to mask.
-        return bool(records.finish(work, records.Ending(None, detail=refusal.detail)))
+        return records.Ending(None, detail=refusal.detail)
     call.version = trial.version
-    return bool(Run(work, caller, trial=trial).perform())
+    return Run(work, caller, trial=trial)

@@ -85,12 +85,9 @@ def catalogue(cached: Snapshot) -> list[Offer]:
     return cached.get("catalogue", load)
 
 
-def versions_for(actor: Principal, session: str = "") -> list[Version]:
+def versions_for(actor: Principal, session: str = "", cached: Snapshot | None = None) -> list[Version]:
     """What the actor may call now: for each skill, the version that this session gets."""
-    cached = snapshot()
-    reach, breakers = policy.reach(actor, cached), tripped()
-    return [
-        offer.choose(actor, reach, session, breakers)[0]
-        for offer in catalogue(cached)
-        if not offer.obstacle(reach)
-    ]
+    cached = cached or snapshot()
+    reach, offers = policy.reach(actor, cached), catalogue(cached)
+    breakers = tripped() if any(offer.rollout for offer in offers) else {}
+    return [offer.choose(actor, reach, session, breakers)[0] for offer in offers if not offer.obstacle(reach)]

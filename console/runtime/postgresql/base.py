@@ -1,10 +1,15 @@
 """Django's PostgreSQL backend, with prepared statements, and a check of pooled connections that is free."""
 
 import select
+import time
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import psycopg
 from django.db.backends.postgresql import base
+
+_PLAN_SECONDS = 10
+_planned_at: WeakKeyDictionary[Any, float] = WeakKeyDictionary()
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
@@ -23,4 +28,8 @@ class DatabaseWrapper(base.DatabaseWrapper):
         """Django binds values in the client, so the server plans each statement anew."""
         self.ensure_connection()
         with self.wrap_database_errors:
+            # A plan that was made for an empty table reads all of it, however large it has grown since.
+            if time.monotonic() - _planned_at.setdefault(self.connection, 0) > _PLAN_SECONDS:
+                self.connection.execute("DISCARD PLANS", prepare=False)
+                _planned_at[self.connection] = time.monotonic()
             return self.make_cursor(psycopg.Cursor(self.connection))  # type: ignore[arg-type]

@@ -10,7 +10,7 @@ from skills.access import grants
 from skills.calls.models import Breaker, Call, Payload, Status, WorkingCopy
 from skills.core.egress import AllowList
 from skills.execution import answers, intake, records, sweep, worker
-from skills.execution.running import Run
+from skills.execution.running import Run, claim
 from skills.registry import upkeep
 from skills.rollout import releases
 
@@ -36,7 +36,7 @@ def sweep_when_overdue():
 
 def claim_and_die():
     work = WorkingCopy.objects.get()
-    assert Run(work, work.call.caller)._claim()
+    assert claim([Run(work, work.call.caller)])
     return work
 
 

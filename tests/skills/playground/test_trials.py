@@ -7,7 +7,7 @@ from skills import approval
 from skills.access import grants, options, principals
 from skills.calls.models import Breaker, Call, Source, WorkingCopy
 from skills.execution import answers, intake, sweep, worker
-from skills.execution.running import Run
+from skills.execution.running import Run, claim
 from skills.importers import imports
 from skills.packages.models import Store
 from skills.registry import drafts, upkeep
@@ -94,7 +94,7 @@ def test_only_the_definition_that_was_asked_for_runs(people, draft, upstream):
 
 def test_a_trial_whose_worker_died_is_not_run_again(people, draft):
     queued = queue(people.reviewer, draft)
-    assert Run(WorkingCopy.objects.get(), people.reviewer)._claim()
+    assert claim([Run(WorkingCopy.objects.get(), people.reviewer)])
     WorkingCopy.objects.update(due=timezone.now())
     sweep.sweep((enqueued := []).append, [].append)
     assert (enqueued, answers.stored(queued["call_id"]).body["error_code"]) == ([], "OUTCOME_UNKNOWN")
