@@ -6,7 +6,7 @@ from datetime import timedelta
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from django.db import DatabaseError, IntegrityError, OperationalError
+from django.db import IntegrityError, OperationalError
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -108,7 +108,7 @@ def accept_all(asked: Sequence[Asked]) -> list[Ticket | Exception]:
 def _write(works: list[WorkingCopy]) -> dict[UUID, Exception]:
     try:
         _insert(works)
-    except DatabaseError as error:
+    except Exception as error:
         if len(works) == 1 or isinstance(error, OperationalError):
             return {work.pk: error for work in works}
         return {pk: own for work in works for pk, own in _write([work]).items()}

@@ -1,11 +1,12 @@
 """The gateway's half of a call: arguments, access and the record."""
 
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from tests.support.processes import eventually
-from tests.support.server import ok, unique
+from tests.support.server import Server, ok, unique
 
 ORDER = {
     "type": "object",
@@ -185,3 +186,24 @@ def test_a_chunked_body_reaches_the_api(server):
     chunks = [b'{"name": "%s", ' % name.encode(), b'"description": "Sent in pieces."}']
     headers = {"Content-Type": "application/json"}
     assert ok(server.api("author").post("/skills", content=iter(chunks), headers=headers))["skill"] == name
+
+
+def test_a_burst_gets_its_own_answers_and_keeps_to_the_workers_threads(upstream):
+    running, most = set(), []
+
+    def echo(request):
+        running.add(number := request.json["n"])
+        most.append(len(running))
+        time.sleep(0.02)
+        running.remove(number)
+        return request.json
+
+    with Server(env={"SKILLYARD_WORKER_THREADS": "3"}) as server, ThreadPoolExecutor(40) as pool:
+        parameters = {"properties": {"n": {"type": "integer"}}}
+        skill = server.live_skill(parameters=parameters, executor=upstream.executor(echo))
+        path = f"/skills/{skill['skill']}/invoke"
+        answers = pool.map(
+            lambda n: ok(server.api("agent").post(path, json={"arguments": {"n": n}})), range(120)
+        )
+        assert [answer["result"]["n"] for answer in answers] == list(range(120))
+    assert (len(most), max(most)) == (120, 3)

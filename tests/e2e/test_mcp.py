@@ -153,3 +153,28 @@ def test_a_binary_answer_of_an_http_skill_arrives_as_media(server, upstream):
 
 def test_a_nul_in_an_address_is_refused_before_any_route(server):
     assert server.api("admin").get("/skills/%00").status_code == 400
+
+
+@pytest.mark.parametrize("revision", ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"])
+def test_the_direct_way_answers_as_the_sdk_does(server, upstream, revision):
+    skill = server.live_skill(parameters=ORDER, executor=upstream.executor({"城市": "Oslo", "none": None}))
+    key, name = agent_for(server, skill), skill["skill"]
+
+    def both(method, params):
+        """The SDK takes a list of media types, and the direct way passes such a request on."""
+        headers = {"MCP-Protocol-Version": revision}
+        for media_type in ("application/json", "application/json, text/plain"):
+            answer = rpc(server, key, method, params, **headers, **{"Content-Type": media_type})
+            yield answer.status_code, json.loads(re.sub(r"[0-9a-f-]{36}", "", answer.text))
+
+    for method, params, part in [
+        ("tools/list", {}, "result"),
+        ("tools/list", {"cursor": "next"}, "error"),
+        ("tools/call", {"name": name, "arguments": {"id": "7"}, "_meta": {"progressToken": 1}}, "result"),
+        ("tools/call", {"name": name}, "result"),
+        ("tools/call", {"name": name, "arguments": [7]}, "error"),
+        ("tools/call", {"name": "nothing"}, "error"),
+    ]:
+        direct, by_sdk = both(method, params)
+        assert direct == by_sdk
+        assert part in direct[1]

@@ -16,11 +16,14 @@ from tests.support.processes import eventually, still_running
 from tests.support.server import Server, ok
 
 pytestmark = pytest.mark.once
-CLIENTS = 6
+CLIENTS = 8
 
 
 class Load:
-    """Clients that make writes, every third one async, and repeat each with its key until it is answered."""
+    """Clients that make writes, every third one async.
+
+    Half repeat each with its key until it is answered. The others have no key or limit, and so share commits.
+    """
 
     def __init__(self, server, upstream):
         def slowly(request):
@@ -28,10 +31,13 @@ class Load:
             return request.json
 
         parameters = {"properties": {"token": {"type": "string"}}}
-        policy = {"timeout_seconds": 3, "concurrency_limit": 200, "breaker_failures": 0}
-        self.skill = server.live_skill(
-            parameters=parameters, executor=upstream.executor(slowly), policy=policy
-        )["skill"]
+        policy = {"timeout_seconds": 3, "breaker_failures": 0}
+        self.skills = [
+            server.live_skill(
+                parameters=parameters, executor=upstream.executor(slowly), policy=policy | more
+            )["skill"]
+            for more in ({}, {"concurrency_limit": 200})
+        ]
         self.server, self.upstream, self.answers, self._stop = server, upstream, {}, threading.Event()
 
     def _client(self, number):
@@ -39,11 +45,12 @@ class Load:
         for _ in range(5000):
             if self._stop.wait(0.02):
                 return
+            token = token if number % 2 else uuid4().hex
             body = {"arguments": {"token": token}, "async": number % 3 == 0}
+            path = f"/skills/{self.skills[number % 2]}/invoke"
+            headers = {"Idempotency-Key": token} if number % 2 else {}
             with suppress(httpx2.TransportError):
-                answer = agent.post(
-                    f"/skills/{self.skill}/invoke", json=body, headers={"Idempotency-Key": token}, timeout=5
-                )
+                answer = agent.post(path, json=body, headers=headers, timeout=5)
                 assert answer.status_code != 500
                 if answer.status_code in (200, 202):
                     self.answers[token], token = answer.json(), uuid4().hex

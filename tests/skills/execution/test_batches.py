@@ -1,0 +1,107 @@
+"""Calls that share a message or a commit, and must still each have their own fate."""
+
+import random
+
+import pytest
+
+from skills.access import grants
+from skills.access.generation import snapshot
+from skills.calls.models import Breaker, Call, Payload, WorkingCopy
+from skills.execution import answers, crew, intake, records, worker
+from tests.support.upstream import Reply
+
+
+@pytest.fixture
+def skill(people, approved, upstream):
+    def make(name, reply=lambda request: request.json, **policy):
+        parameters = {"type": "object", "properties": {"n": {"type": "integer"}, "text": {"type": "string"}}}
+        version = approved(name, parameters=parameters, executor=upstream.executor(reply), policy=policy)
+        grants.grant(people.admin, principal=people.agent, skill=version.skill)
+        return name
+
+    return make
+
+
+def accept(actor, *requests):
+    return intake.accept_all([intake.Asked(actor, request, snapshot()) for request in requests])
+
+
+def ids(tickets):
+    return [ticket.answer.body["call_id"] for ticket in tickets]
+
+
+def run(call_ids, is_stopping=False):
+    ended = []
+    crew.run(call_ids, lambda *more: ended.extend(more), lambda: is_stopping)
+    return ended
+
+
+def test_each_call_of_a_batch_meets_its_own_checks(people, skill):
+    free, single = skill("free"), skill("single", concurrency_limit=1)
+    tickets = accept(
+        people.agent,
+        intake.Request(free, {"n": 1}),
+        intake.Request(free, {"n": "many"}),
+        intake.Request("missing"),
+        *[intake.Request(single)] * 2,
+        *[intake.Request(free, {"n": 2}, idempotency_key="once")] * 2,
+    )
+    assert [ticket.answer.http_status for ticket in tickets] == [202, 422, 404, 202, 429, 202, 202]
+    assert [bool(ticket.work) for ticket in tickets] == [True, False, False, True, False, True, False]
+    assert {str(pk) for pk in Call.objects.values_list("pk", flat=True)} == set(ids(tickets))
+
+
+def test_a_call_that_cannot_be_written_fails_alone(people, skill):
+    name = skill("free")
+    tickets = accept(people.agent, *(intake.Request(name, session=text) for text in ("a", "\ud800", "b")))
+    assert isinstance(tickets.pop(1), UnicodeError)
+    assert sorted(run(ids(tickets))) == sorted(ids(tickets))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_overlapping_messages_run_each_call_once_and_give_it_its_own_result(people, skill, upstream, seed):
+    name, chance = skill("echo"), random.Random(seed)
+    sent = [{"n": n, "text": "".join(chance.choices("\\\"'%s{},\n\x00退货😀", k=12))} for n in range(20)]
+    call_ids = ids(accept(people.agent, *(intake.Request(name, arguments) for arguments in sent)))
+    taken = [worker.take(chance.sample(call_ids, 9)) for _ in range(3)]
+    closings = [execute() for each in taken for execute in each.values()]
+    assert len(records.finish_all(closings[::2])) + len(records.finish_all(closings)) == len(closings)
+    assert len(run(call_ids)) == len(sent) - len(closings)
+
+    assert sorted(request.json["n"] for request in upstream.requests) == list(range(20))
+    assert [answer.body["result"] for answer in answers.all_stored(call_ids)] == sent
+    assert [Payload.objects.get(pk=pk).result for pk in call_ids] == sent
+
+
+def test_a_slow_call_does_not_hold_up_the_others_of_its_message(people, skill, upstream):
+    names = skill("slow", upstream.held), skill("quick")
+    slow, quick = ids(accept(people.agent, *map(intake.Request, names)))
+    heard = []
+
+    def announce(*call_ids):
+        heard.append(call_ids)
+        upstream.released.set()
+
+    crew.run([slow, quick], announce, lambda: False)
+    assert heard == [(quick,), (slow,)]
+
+
+def test_a_call_that_cannot_be_read_is_left_to_the_sweep(people, skill):
+    broken, *others = call_ids = ids(accept(people.agent, *[intake.Request(skill("echo"))] * 3))
+    WorkingCopy.objects.filter(pk=broken).update(arguments="not sealed")
+    assert sorted(run(call_ids)) == sorted(others)
+    assert WorkingCopy.objects.get(pk=broken).stage == "queued"
+
+
+def test_a_worker_that_is_stopping_leaves_calls_in_the_queue(people, skill):
+    call_ids = ids(accept(people.agent, *[intake.Request(skill("echo"))] * 2))
+    assert run(call_ids, is_stopping=True) == []
+    assert len(run(call_ids)) == 2
+
+
+def test_the_breaker_counts_the_calls_of_one_commit_in_order(people, skill):
+    name = skill("flaky", lambda request: Reply({}, request.json["n"]), breaker_failures=3, retries=0)
+    call_ids = ids(accept(people.agent, *(intake.Request(name, {"n": n}) for n in (500, 500, 200, 500))))
+    taken = worker.take(call_ids)
+    records.finish_all([taken[call_id]() for call_id in call_ids])
+    assert list(Breaker.objects.values_list("failures", "open_until")) == [(1, None)]
