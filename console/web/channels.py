@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 from django.http import HttpResponse
 from django.shortcuts import render
-from django.urls import path, reverse
+from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
@@ -77,11 +77,3 @@ def send_test(request: Request, pk: int) -> HttpResponse:
 def delete(request: Request, pk: int) -> HttpResponse:
     channels.delete(request.user, channels.get(request.user, pk))
     return done(request, _("The channel is deleted."), reverse("channels"))
-
-
-urlpatterns = [
-    path("settings/channels", channel_list, name="channels"),
-    path("settings/channels/<int:pk>", detail, name="channel"),
-    path("settings/channels/<int:pk>/test", send_test, name="channel-test"),
-    path("settings/channels/<int:pk>/delete", delete, name="channel-delete"),
-]

@@ -4,7 +4,6 @@ from typing import Any
 
 from django.http import HttpResponse
 from django.shortcuts import render
-from django.urls import path
 
 from analytics.misroutes import reading
 from console.web import cases
@@ -83,13 +82,3 @@ def _preview(request: Request, skill: Skill, base: dict[str, Any]) -> HttpRespon
     labels = [form.fields[name].label for name in unread]
     context = {"report": found, "unread": labels, "editing": True, "rival": rival}
     return render(request, "checks/live.html", context)
-
-
-urlpatterns = [
-    path("register/checks", registration_panel, name="register-checks"),
-    path("versions/<int:pk>/checks", version_panel, name="version-checks"),
-    path("versions/<int:pk>/cases", cases.run, name="version-cases"),
-    path("skills/<alias>/cases", cases.case_list, name="skill-cases"),
-    path("skills/<alias>/cases/new", cases.add, name="case-add"),
-    path("skills/<alias>/cases/<int:pk>/remove", cases.remove, name="case-remove"),
-]

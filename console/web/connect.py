@@ -2,7 +2,6 @@
 
 from django.http import HttpResponse
 from django.shortcuts import render
-from django.urls import path
 from django.utils.translation import gettext as _
 
 from console import links
@@ -31,6 +30,3 @@ def connect(request: Request) -> HttpResponse:
         "mcp_url": mcp_url,
     }
     return render(request, "connect.html", context)
-
-
-urlpatterns = [path("connect", connect, name="connect")]

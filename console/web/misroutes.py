@@ -2,12 +2,11 @@
 
 from django.http import HttpResponse
 from django.shortcuts import render
-from django.urls import path, reverse
+from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from analytics.misroutes import heatmap, log, reading, refreshing
 from analytics.misroutes.models import Kind
-from console.web import triage
 from console.web.pages import Request, page, paginate
 from skills.access import policy
 from skills.access.policy import Action
@@ -98,13 +97,3 @@ def _editor(request: Request, skill: Skill, rival: Skill) -> str:
         return ""
     name = "version-edit" if skill.head.state == Version.State.DRAFT else "version-next"
     return f"{reverse(name, args=[skill.head.pk])}?rival={rival.alias}"
-
-
-urlpatterns = [
-    path("misroutes", overview, name="misroutes"),
-    path("misroutes/calls", call_list, name="misroute-calls"),
-    path("misroutes/pairs/<alias>/<other>", pair, name="misroute-pair"),
-    path("misroutes/triage", triage.queue, name="triage"),
-    path("misroutes/<uuid:pk>/confirm", triage.confirm, name="misroute-confirm"),
-    path("misroutes/<uuid:pk>/dismiss", triage.dismiss, name="misroute-dismiss"),
-]

@@ -2,7 +2,6 @@
 
 from django import template
 from django.http import HttpResponse
-from django.urls import path
 from django.utils.translation import gettext as _
 
 from console import downloads
@@ -29,6 +28,3 @@ def sandbox_level() -> str:
 @page(Action.READ)
 def download(request: Request, pk: int) -> HttpResponse:
     return downloads.package(lookup.get_version(request.user, pk))
-
-
-urlpatterns = [path("versions/<int:pk>/package", download, name="version-package")]

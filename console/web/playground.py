@@ -4,11 +4,10 @@ from typing import Any
 
 from django.http import HttpResponse
 from django.shortcuts import render
-from django.urls import path
 from django.utils.translation import gettext as _
 
 from console import gateway
-from console.web import playground_cases, playground_chat
+from console.web import playground_cases
 from console.web.arguments import ArgumentsForm
 from console.web.pages import Request, found, page
 from skills.access import policy
@@ -73,9 +72,3 @@ def _runner(request: Request, version: Version, query: str, route_id: str) -> di
         "answer": answer,
         "case_url": playground_cases.link(actor, skill, query, answer["call_id"] if answer else None),
     }
-
-
-urlpatterns = [
-    path("playground", try_out, name="playground"),
-    path("playground/chat", playground_chat.talk, name="playground-chat"),
-]

@@ -3,7 +3,6 @@
 from django import forms
 from django.http import HttpResponse
 from django.shortcuts import render
-from django.urls import path
 from django.utils.translation import gettext_lazy as _
 
 from console import links
@@ -55,9 +54,3 @@ def upload(request: Request) -> HttpResponse:
 def unregistered_names(request: Request) -> HttpResponse:
     names = paginate(request, unregistered.names(request.user))
     return render(request, "reported/unregistered.html", {"page": names})
-
-
-urlpatterns = [
-    path("calls/import", upload, name="calls-import"),
-    path("calls/unregistered", unregistered_names, name="calls-unregistered"),
-]

@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 from django.http import HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
-from django.urls import path, reverse
+from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
@@ -13,7 +13,6 @@ from analytics.review import calendar, decisions, dependants, reviews
 from analytics.review.models import Decision, Finding, Review
 from analytics.rollups.reading import Period
 from console import review_files
-from console.web import channels
 from console.web.forms import MAX_COMMENT, Form, Text, reason
 from console.web.pages import Request, done, page, paginate
 from skills.access import options, policy
@@ -150,15 +149,3 @@ def _next(request: Request, finding: Finding) -> str:
 def _period(review: Review) -> Period:
     assert review.start and review.end  # noqa: PT018
     return Period.covering(review.start, review.end)
-
-
-urlpatterns = [
-    path("reviews", review_list, name="reviews"),
-    path("reviews/<int:pk>", detail, name="review"),
-    path("reviews/<int:pk>/close", close, name="review-close"),
-    path("reviews/<int:pk>/markdown", markdown, name="review-markdown"),
-    path("reviews/<int:pk>/csv", csv, name="review-csv"),
-    path("reviews/findings/<int:pk>", decide, name="finding"),
-    path("reviews/findings/<int:pk>/retire", retire, name="finding-retire"),
-    *channels.urlpatterns,
-]

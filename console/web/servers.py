@@ -7,7 +7,7 @@ from django import forms
 from django.db.models import Count
 from django.http import HttpResponse
 from django.shortcuts import render
-from django.urls import path, reverse
+from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
@@ -146,12 +146,3 @@ def remove(request: Request, pk: int) -> HttpResponse:
 def _summary(report: Report) -> str:
     counts = {name: len(getattr(report, name)) for name in ("imported", "unchanged", "failed")}
     return _("%(imported)s imported, %(unchanged)s unchanged, %(failed)s failed") % counts
-
-
-urlpatterns = [
-    path("import/servers", server_list, name="servers"),
-    path("import/servers/new", add, name="server-add"),
-    path("import/servers/<int:pk>", detail, name="server"),
-    path("import/servers/<int:pk>/sync", sync, name="server-sync"),
-    path("import/servers/<int:pk>/remove", remove, name="server-remove"),
-]

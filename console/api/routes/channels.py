@@ -1,6 +1,5 @@
 """Notification channels. No route gives a URL back."""
 
-from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -82,10 +81,3 @@ class ChannelTest(View):
         channel = channels.get(self.actor, pk)
         channels.send_test(self.actor, channel)
         return self.one(ChannelSerializer, channel, 202)
-
-
-urlpatterns = [
-    path("channels", Channels.as_view()),
-    path("channels/<int:pk>", OneChannel.as_view()),
-    path("channels/<int:pk>/test", ChannelTest.as_view()),
-]

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -98,11 +97,3 @@ class Results(View):
         version = lookup.get_version(self.actor, pk)
         asked: dict[str, Any] = self.body(RunCasesSerializer)
         return self.page(CaseResultSerializer, results.run(self.actor, version, **asked), skill=version.skill)
-
-
-urlpatterns = [
-    path("checks", Preview.as_view()),
-    path("skills/<str:skill>/cases", Cases.as_view()),
-    path("skills/<str:skill>/cases/<int:pk>", OneCase.as_view()),
-    path("versions/<int:pk>/cases", Results.as_view()),
-]

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -90,10 +89,3 @@ class AccessCheck(View):
         principal = self.query(AccessQuestionSerializer)["principal"]
         answer = access_check.explain(self.actor, principal, found)
         return self.one(AccessAnswerSerializer, answer)
-
-
-urlpatterns = [
-    path("search", Search.as_view()),
-    path("calls/causes", Causes.as_view()),
-    path("skills/<str:skill>/access", AccessCheck.as_view()),
-]

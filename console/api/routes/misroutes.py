@@ -4,7 +4,6 @@ from typing import Any
 from uuid import UUID
 
 from django.db.models import QuerySet
-from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -140,13 +139,3 @@ class Dismiss(View):
         """The skill that was called was right. The router learns the request for it."""
         triage.dismiss(self.actor, pk)
         return Response(status=204)
-
-
-urlpatterns = [
-    path("misroutes", Misroutes.as_view()),
-    path("misroutes/pairs", Pairs.as_view()),
-    path("misroutes/summary", Summary.as_view()),
-    path("misroutes/queue", Queue.as_view()),
-    path("misroutes/<uuid:pk>/confirm", Confirm.as_view()),
-    path("misroutes/<uuid:pk>/dismiss", Dismiss.as_view()),
-]

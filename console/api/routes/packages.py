@@ -1,7 +1,6 @@
 """The files of a version."""
 
 from django.http import HttpResponse
-from django.urls import path
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -67,10 +66,3 @@ class BundledFile(View):
         label = self.query(BundledFileQuery)["version"]
         data = lookup.bundled_file(self.actor, lookup.get_skill(self.actor, skill), label, name)
         return downloads.attachment(name.rpartition("/")[2], data, "application/octet-stream")
-
-
-urlpatterns = [
-    path("skills/<str:skill>/files/<path:name>", BundledFile.as_view()),
-    path("versions/<int:pk>/files", Files.as_view()),
-    path("versions/<int:pk>/package", Package.as_view()),
-]

@@ -1,6 +1,5 @@
 """The playground: a ranking with its reasons, running any version, and chat."""
 
-from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -123,11 +122,3 @@ class OneConversation(View):
     def get(self, request: Request, conversation: str) -> Response:
         """One of your own conversations."""
         return self.one(ConversationSerializer, conversations.get(self.actor, conversation))
-
-
-urlpatterns = [
-    path("playground/route", Explanation.as_view()),
-    path("playground/chat", Chat.as_view()),
-    path("playground/chat/<str:conversation>", OneConversation.as_view()),
-    path("versions/<int:pk>/try", Try.as_view()),
-]

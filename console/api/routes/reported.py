@@ -1,7 +1,6 @@
 import shutil
 from tempfile import TemporaryFile
 
-from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.parsers import MultiPartParser
@@ -97,6 +96,3 @@ class Unregistered(View):
     def get(self, request: Request) -> Response:
         """The names in reported calls that no skill had, most called first."""
         return self.page(UnregisteredSerializer, unregistered.names(self.actor))
-
-
-urlpatterns = [path("calls/import", History.as_view()), path("calls/unregistered", Unregistered.as_view())]

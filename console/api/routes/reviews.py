@@ -1,7 +1,6 @@
 """Reviews, and the decisions on their findings."""
 
 from django.http import HttpResponse
-from django.urls import path
 from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
@@ -10,7 +9,6 @@ from rest_framework.response import Response
 from analytics.review import decisions, dependants, reviews
 from console import review_files
 from console.api.inputs import ReasonSerializer
-from console.api.routes import channels
 from console.api.routes.review_shapes import (
     DecisionSerializer,
     DependantsSerializer,
@@ -121,16 +119,3 @@ class Retire(View):
         finding = reviews.get_finding(self.actor, pk)
         decisions.retire(self.actor, finding, self.body(ReasonSerializer)["reason"])
         return self.one(FindingSerializer, finding)
-
-
-urlpatterns = [
-    path("reviews", Reviews.as_view()),
-    path("reviews/<int:pk>", OneReview.as_view()),
-    path("reviews/<int:pk>/close", CloseReview.as_view()),
-    path("reviews/<int:pk>/markdown", ReviewMarkdown.as_view()),
-    path("reviews/<int:pk>/csv", ReviewCsv.as_view()),
-    path("findings/<int:pk>", OneFinding.as_view()),
-    path("findings/<int:pk>/dependants", Dependants.as_view()),
-    path("findings/<int:pk>/retire", Retire.as_view()),
-    *channels.urlpatterns,
-]

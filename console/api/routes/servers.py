@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -122,11 +121,3 @@ class Sync(View):
         """Turn the server's changes into drafts now. 409 if its tools cannot be listed."""
         server = upkeep.get(self.actor, pk)
         return self.one(McpSyncSerializer, {**vars(upkeep.sync(self.actor, server)), "server": server})
-
-
-urlpatterns = [
-    path("servers", Servers.as_view()),
-    path("servers/preview", Preview.as_view()),
-    path("servers/<int:pk>", OneServer.as_view()),
-    path("servers/<int:pk>/sync", Sync.as_view()),
-]
