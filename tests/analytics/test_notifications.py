@@ -1,6 +1,8 @@
 from datetime import timedelta
 
 import pytest
+from cryptography.fernet import Fernet
+from django.core.management import call_command
 from django.urls import resolve
 from django.utils import timezone
 
@@ -62,11 +64,20 @@ def test_one_outage_is_one_message(people, approved):
     assert counts == [1, 1, 1, 1, 2]
 
 
+def test_a_url_outlives_a_change_of_the_encryption_key(people, settings, monkeypatch):
+    monkeypatch.setattr("console.management.base.OperatorCommand.migrates", False)
+    channel, new = channels.create(people.admin, "hook", URL), Fernet.generate_key().decode()
+    settings.ENCRYPTION_KEYS = (new, *settings.ENCRYPTION_KEYS)
+    call_command("reseal")
+    settings.ENCRYPTION_KEYS = (new,)
+    channel.refresh_from_db()
+    assert sealing.unseal(channel.sealed) == URL
+
+
 def test_a_url_is_sealed_and_for_admins(people):
     with pytest.raises(Forbidden):
         channels.create(people.operator, "hook", URL)
     channel = channels.create(people.admin, "hook", URL)
-    assert channels.reseal(people.admin) == 1
     channel.refresh_from_db()
     assert sealing.unseal(channel.sealed) == URL
     assert "private-token" not in str([*Channel.objects.values(), *AuditEntry.objects.values()])
