@@ -9,6 +9,7 @@ from django.db.models import F, QuerySet
 from django.db.models.functions import Left
 
 from skills.calls.models import REPORTED, Call, ErrorClass, Source, Status
+from skills.routing.ranking import terms
 from skills.routing.ranking.texts import MAX_REQUEST
 
 MOST_JUDGED = 20_000
@@ -58,7 +59,7 @@ def abandoned(calls: Iterable[Logged]) -> dict[UUID, int]:
     attempts: dict[tuple[int, str, str], list[Logged]] = {}
     for call in calls:
         if call.session:
-            request = " ".join(call.text.casefold().split())
+            request = terms.folded(call.text)
             attempts.setdefault((call.caller_id, call.session, request), []).append(call)
     found = {}
     for attempt in attempts.values():

@@ -47,10 +47,10 @@ def judge(
     """For each request with its skill, of two or more. Without vectors it goes by words."""
     skill_ids = list(descriptions)
     column = {skill_id: n for n, skill_id in enumerate(skill_ids)}
-    texts = {_plain(text): text for text, _skill in requests}
+    texts = {terms.folded(text): text for text, _skill in requests}
     # Sorted, so that the folds do not depend on the order of the log.
     row = {plain: n for n, plain in enumerate(sorted(texts))}
-    asked = [(row[_plain(text)], column[skill_id]) for text, skill_id in requests]
+    asked = [(row[terms.folded(text)], column[skill_id]) for text, skill_id in requests]
     pairs = {pair: n for n, pair in enumerate(sorted(set(asked)))}
     every = [*(texts[plain] for plain in row), *descriptions.values()]
     points = _by_words(every) if vectors is None else _by_meaning(every, vectors)
@@ -138,10 +138,6 @@ def _lead(called: np.ndarray, learned: np.ndarray, described: np.ndarray, sizes:
     lead = trust * (learned - learned[own][:, None]) + (1 - trust) * (described - described[own][:, None])
     lead[own] = -np.inf
     return lead
-
-
-def _plain(text: str) -> str:
-    return " ".join(text.casefold().split())
 
 
 def _unit(points: np.ndarray) -> np.ndarray:

@@ -24,8 +24,11 @@ from analytics.rollups.tally import Tally
 from skills.calls.models import REPORTED, Call, Source, Status
 from skills.registry.models import Skill
 from skills.rollout.models import Rollout
+from skills.routing.ranking import terms
 
 BATCH = 2000
+# How many calls of its sessions a batch is compared with, each way in time. A session may never end.
+_NEARBY = 5000
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 Scope = Rollup.Scope
 _INDEX = re.compile(r"\[[0-9]+\]")
@@ -44,7 +47,7 @@ def catch_up(max_batches: int | None = None) -> None:
         batches += 1
         with transaction.atomic():
             Turn.objects.update(taken_at=timezone.now())
-            calls = _rows(uncounted(), *_OUTCOME, "session", limit=BATCH)
+            calls = _rows(uncounted(), *_OUTCOME, "session", "query", limit=BATCH)
             Call.objects.filter(pk__in=[call.pk for call in calls]).update(counted=True)
             fresh = _outside_playground(calls)
             store.add(_tally(fresh, _hesitations(fresh)))
@@ -127,21 +130,23 @@ def _details(call: Any, prefix: str) -> list[str]:
 def _hesitations(calls: list[Any]) -> list[Any]:
     """Newly found calls after which the session tried another skill for the same request.
 
-    Whole sessions are read again, so the order in which their calls arrive makes no difference.
+    The calls around these are read too, so the order in which they arrive makes no difference.
     """
-    sessions = {call.session for call in calls} - {""}
-    if not sessions:
+    if not (calls := [call for call in calls if call.session and call.query]):
         return []
     asked = (
-        Call.objects.filter(session__in=sessions, counted=True)
+        Call.objects.filter(session__in={call.session for call in calls})
         .exclude(query="")
         .exclude(source=Source.PLAYGROUND)
     )
+    last, columns = max(call.at for call in calls), ("session", "query", "counted", "hesitated")
+    after = _rows(asked.filter(at__gt=last).order_by("at", "pk"), *columns, limit=_NEARBY)
+    until = _rows(asked.filter(at__lte=last).order_by("-at", "-pk"), *columns, limit=_NEARBY)
     later: dict[tuple, set[str]] = defaultdict(set)
     found = []
-    for call in _rows(asked.order_by("-at", "-pk"), "session", "query", "hesitated"):
-        skills = later[call.caller_id, call.session, " ".join(call.query.casefold().split())]
-        if skills - {call.skill_name} and not call.hesitated:
+    for call in (*reversed(after), *until):
+        skills = later[call.caller_id, call.session, terms.folded(call.query)]
+        if skills - {call.skill_name} and call.counted and not call.hesitated:
             found.append(call)
         skills.add(call.skill_name)
     Call.objects.filter(pk__in=[call.pk for call in found]).update(hesitated=True)

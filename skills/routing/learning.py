@@ -17,6 +17,7 @@ from skills.core import jsontext
 from skills.core.errors import Conflict, Forbidden, Invalid, NotFound
 from skills.registry.models import Skill
 from skills.routing.models import Example
+from skills.routing.ranking import terms
 from skills.routing.ranking.texts import MAX_REQUEST, Lesson
 
 MOST_PER_SKILL = 100
@@ -176,7 +177,7 @@ def _learn(
 
 
 def _digest(text: str) -> str:
-    return jsontext.digest(" ".join(text.casefold().split()))
+    return jsontext.digest(terms.folded(text))
 
 
 def _learn_all(actor: Principal, examples: list[Example]) -> list[Example]:

@@ -101,6 +101,25 @@ def test_hesitation_is_counted_once_whichever_call_arrives_first(people, approve
     assert [reading.tally("skill", v.skill_id).details["hesitated"] for v in (first, second)] == [1, 0]
 
 
+def test_a_long_session_is_not_read_whole_for_each_batch(people, approved, monkeypatch):
+    monkeypatch.setattr(counting, "BATCH", 10)
+    monkeypatch.setattr(counting, "_NEARBY", 25)
+    versions, start = [approved("first"), approved("second")], timezone.now() - timedelta(days=1)
+    for n in range(301):
+        at = start + timedelta(seconds=n)
+        log_calls(versions[n % 2], people.agent, at=at, session="s", query=f"Request {(n + 1) // 2}")
+    sizes, read = [], counting._rows
+
+    def measured(*args, **kwargs):
+        sizes.append(len(rows := read(*args, **kwargs)))
+        return rows
+
+    monkeypatch.setattr(counting, "_rows", measured)
+    counting.catch_up()
+    assert [reading.tally("skill", v.skill_id).details["hesitated"] for v in versions] == [0, 150]
+    assert max(sizes) == 25
+
+
 def test_each_listed_count_leads_to_that_many_calls(people, approved, viewer):
     version = approved(domain="订单")
     log_calls(version, people.agent, "failed", 2, error_class="environment", error_code="TIMEOUT", attempts=3)

@@ -27,6 +27,11 @@ def spaced(name: str) -> str:
     return " ".join(_JOINT.sub(" ", name).split())
 
 
+def folded(request: str) -> str:
+    """Equal for requests that differ only in case and spacing."""
+    return " ".join(request.casefold().split())
+
+
 def _runs(text: str) -> list[tuple[str, str]]:
     return _RUN.findall(spaced(unicodedata.normalize("NFKC", text)).lower())
 
