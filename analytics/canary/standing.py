@@ -79,8 +79,7 @@ class Standing:
             return proof
         if rollout.state == Rollout.State.PAUSED:
             return f"{proof} {_('It goes on when it is resumed.')}"
-        minutes = math.ceil(_time_left(rollout) / timedelta(minutes=1))
-        return f"{proof} {_('This step runs for %(minutes)d more min.') % {'minutes': minutes}}"
+        return f"{proof} {_rest_of_step(rollout)}"
 
     def _holding(self) -> str:
         if self.rollout.percent in (0, 100):
@@ -159,3 +158,12 @@ def of_each(rollouts: list[Rollout]) -> list[Standing]:
 
 def _time_left(rollout: Rollout) -> timedelta:
     return rollout.step_began_at + timedelta(seconds=rollout.step_seconds) - timezone.now()
+
+
+def _rest_of_step(rollout: Rollout) -> str:
+    minutes = math.ceil(_time_left(rollout) / timedelta(minutes=1))
+    if minutes < 120:
+        return _("This step runs for %(minutes)d more min.") % {"minutes": minutes}
+    if (hours := round(minutes / 60)) < 48:
+        return _("This step runs for %(hours)d more hours.") % {"hours": hours}
+    return _("This step runs for %(days)d more days.") % {"days": round(hours / 24)}

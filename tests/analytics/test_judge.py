@@ -66,10 +66,13 @@ def test_an_equal_version_climbs_and_is_promoted_with_its_numbers_audited(rollou
     assert [sum(entry.after["sessions"]) for entry in entries] == [600, 200]
 
 
-def test_a_step_lasts_its_minimum_time(people, rollout, traffic):
-    releases.adjust(people.operator, rollout, step_seconds=600)
+@pytest.mark.parametrize(
+    ("minutes", "said"), [(10, "10 more min"), (300, "5 more hours"), (15_840, "11 more days")]
+)
+def test_a_step_lasts_its_minimum_time(people, rollout, traffic, minutes, said):
+    releases.adjust(people.operator, rollout, step_seconds=60 * minutes)
     assert traffic(200) == ("running", 20)
-    assert "10 more min" in standing.of(rollout).sentence
+    assert said in standing.of(rollout).sentence
 
 
 @pytest.mark.parametrize(
