@@ -14,7 +14,7 @@ from skills.core import jsontext
 from skills.core.errors import Conflict, Invalid, Refusal
 from skills.core.names import check_name
 from skills.importers import agent_skills, documents, order, trees
-from skills.importers.items import Item, Unreadable
+from skills.importers.items import Item, PassedOver, Unreadable
 from skills.packages import contents
 from skills.registry import definition, drafts
 from skills.registry.models import Skill, Version
@@ -28,11 +28,13 @@ class Report:
     imported: list[Version] = field(default_factory=list)
     unchanged: list[str] = field(default_factory=list)
     failed: list[dict[str, str]] = field(default_factory=list)
+    # About the file as a whole. A draft has its own.
+    warnings: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Plan:
-    """What importing an item would do: new, changed, unchanged or failed."""
+    """What importing an item would do: new, changed, unchanged or failed. Or a warning about the file."""
 
     name: str
     place: str
@@ -65,7 +67,7 @@ def preview(
     seen: dict[str, Item] = {}
     for item in read(file_name, data, base_url=base_url):
         if isinstance(item, Unreadable):
-            yield Plan("", item.place, "failed", item.reason)
+            yield Plan("", item.place, "warning" if isinstance(item, PassedOver) else "failed", item.reason)
             continue
         try:
             _require_same(seen.get(item.name), item)
@@ -137,6 +139,9 @@ def import_items(
     seen: dict[str, Item] = {}
     for done, item in enumerate(order.children_first(items, lambda item: [item]), 1):
         where = f"{file_name}, {item.place}" if item.place else file_name
+        if isinstance(item, PassedOver):
+            report.warnings.append(item.reason)
+            continue
         if isinstance(item, Unreadable):
             report.failed.append({"source": where, "reason": item.reason})
             continue

@@ -21,3 +21,8 @@ class Item:
 class Unreadable:
     place: str
     reason: str
+
+
+@dataclass(frozen=True)
+class PassedOver(Unreadable):
+    """Left unread on purpose, which is a warning and not a failure."""

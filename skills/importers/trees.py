@@ -6,7 +6,7 @@ import re
 import stat
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -14,8 +14,9 @@ from pathlib import Path, PurePath, PurePosixPath
 
 from django.utils.translation import gettext as _
 
+from skills.core import jsontext
 from skills.importers import agent_skills, documents, exports, manifests
-from skills.importers.items import Item, Unreadable
+from skills.importers.items import Item, PassedOver, Unreadable
 
 MAX_ENTRIES = 20_000
 MAX_PATH_DEPTH = 64
@@ -27,6 +28,7 @@ DOCUMENTS = (".json", ".jsonl", ".ndjson", ".yaml", ".yml")
 MARKERS = (*manifests.NAMES, agent_skills.NAME, exports.NAME)
 # Bytecode must go: Python would run it in place of the source that the reviewer read.
 _CLUTTER = ("__MACOSX", ".DS_Store", "Thumbs.db", "__pycache__", ".git", ".venv", "node_modules")
+_MOST_NAMED = 5
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, OSError, ValueError)
 
 
@@ -111,19 +113,21 @@ def _walk(folder: Path, inside: PurePosixPath) -> Iterator[Member]:
 def _items(members: list[Member], name: str, base_url: str) -> Iterator[Item | Unreadable]:
     markers = {member.path for member in members if member.path.name.lower() in MARKERS}
     roots = {path.parent for path in markers}
-    is_repository = holds_agent_skills(markers)
     packages: dict[PurePosixPath, list[Member]] = {}
     loose = []
     for member in members:
         # The outermost marker counts. One further in is that package's data.
         if root := next((folder for folder in reversed(member.path.parents) if folder in roots), None):
             packages.setdefault(root, []).append(replace(member, path=member.path.relative_to(root)))
-        elif member.is_plain_file and is_document(member.path) and not is_repository:
+        elif member.is_plain_file and is_document(member.path):
             loose.append(member)
     if not packages and not loose:
         yield Unreadable("", _("The zip holds no SKILL.md, no skill.yaml, and no JSON or YAML file."))
     for root in sorted(packages):
         yield _package("/".join(root.parts), packages[root], root.name or name)
+    if loose and holds_agent_skills(markers):
+        yield passed_over([member.path for member in loose])
+        return
     for member in loose:
         for item in documents.read(member.read(), base_url=base_url):
             yield replace(item, place=", ".join(filter(None, (str(member.path), item.place))))
@@ -134,8 +138,16 @@ def is_document(path: PurePath) -> bool:
 
 
 def holds_agent_skills(markers: Iterable[PurePath]) -> bool:
-    """Such a repository has JSON and YAML files beside its skills, and they declare none."""
+    """Such a repository has JSON and YAML files beside its skills, and few of them declare any."""
     return any(marker.name.lower() == agent_skills.NAME for marker in markers)
+
+
+def passed_over(paths: Sequence[PurePath]) -> PassedOver:
+    names = [jsontext.storable(str(path), 200) for path in paths[:_MOST_NAMED]]
+    if more := len(paths) - len(names):
+        names.append(_("and %(count)d more") % {"count": more})
+    reason = _("Files beside Agent Skills were not read: %(names)s. Import those that declare skills apart.")
+    return PassedOver("", reason % {"names": ", ".join(names)})
 
 
 def _package(place: str, members: Iterable[Member], folder: str) -> Item | Unreadable:

@@ -2,6 +2,8 @@ import json
 
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from tests.support.packages import zipped
+
 SEARCH = {"name": "search", "description": "Search the web."}
 
 
@@ -18,6 +20,20 @@ def test_a_bad_entry_does_not_stop_the_others(api):
     assert [(version["skill"], version["state"]) for version in report["imported"]] == [("search", "draft")]
     assert ["mute" in failure["source"] for failure in report["failed"]] == [True]
     assert upload(api.author, "web.json", [SEARCH]) == {"imported": [], "unchanged": ["search"], "failed": []}
+
+
+def test_files_beside_agent_skills_get_a_warning_here_and_on_the_pages(api, people, client):
+    guide = "---\nname: guide\ndescription: A guide.\n---\nRead this."
+    data = zipped({"guide/SKILL.md": guide, **{f"{n}.json": json.dumps([SEARCH]) for n in range(7)}})
+    said = "were not read: 0.json, 1.json, 2.json, 3.json, 4.json, and 2 more."
+
+    report = upload(api.author, "repo.zip", data)
+
+    assert ([version["skill"] for version in report["imported"]], report["failed"]) == (["guide"], [])
+    assert [said in warning for warning in report["warnings"]] == [True]
+    client.force_login(people.author, "django.contrib.auth.backends.ModelBackend")
+    for path in ("/import/preview", "/import"):
+        assert said in client.post(path, {"file": SimpleUploadedFile("repo.zip", data)}).text
 
 
 def test_a_second_source_needs_a_prefix_and_never_overwrites_the_first(api):

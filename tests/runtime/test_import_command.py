@@ -42,3 +42,14 @@ def test_files_of_one_name_do_not_take_over_each_other_and_only_spans_files(serv
     assert (done.returncode, "books/tools.json also declares search" in done.stderr) == (1, True)
     (version,) = ok(server.api("author").get(f"/skills/{prefix}.search/versions"))["results"]
     assert ok(server.api("author").get(f"/versions/{version['id']}"))["description"] == "Look in books."
+
+
+def test_files_beside_agent_skills_are_named_and_are_no_failure(server, tmp_path):
+    (tmp_path / "guide").mkdir()
+    (tmp_path / "guide/SKILL.md").write_text("---\nname: guide\ndescription: A guide.\n---\nRead this.")
+    (tmp_path / "tools.json").write_text("[]")
+
+    done = server.run("import", tmp_path, "--prefix", unique("shop"))
+
+    assert (done.returncode, done.stderr) == (0, "")
+    assert done.stdout.startswith(f"{tmp_path}: Files beside Agent Skills were not read: tools.json.")

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.http import HttpResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
@@ -31,7 +33,7 @@ class ChoiceSerializer(UploadSerializer):
 class ImportPlanSerializer(serializers.Serializer):
     name = serializers.CharField()
     place = serializers.CharField()
-    outcome = serializers.ChoiceField(["new", "changed", "unchanged", "failed"])
+    outcome = serializers.ChoiceField(["new", "changed", "unchanged", "failed", "warning"])
     reason = serializers.CharField()
     description = serializers.CharField()
     warnings = texts()
@@ -50,6 +52,13 @@ class ImportReportSerializer(serializers.Serializer):
     imported = VersionSerializer(many=True)
     unchanged = texts()
     failed = ImportFailureSerializer(many=True)
+    warnings = texts(required=False, help_text="About the file as a whole, if there are any.")
+
+    def to_representation(self, instance: imports.Report) -> dict[str, Any]:
+        shown = super().to_representation(instance)
+        if not instance.warnings:
+            del shown["warnings"]
+        return shown
 
 
 class Imports(View):

@@ -1,10 +1,11 @@
 from argparse import ArgumentParser
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from console.management import importing
 from console.management.base import OperatorCommand
-from skills.access.models import Principal, Team
+from skills.access.models import Principal
 from skills.core.errors import NotFound, Refusal
 from skills.importers import agent_skills, imports, order, trees
 from skills.importers.items import Item, Unreadable
@@ -27,13 +28,10 @@ class Command(OperatorCommand):
         parser.add_argument("--team", help="the team that owns the new skills")
 
     def act(self, actor: Principal, options: dict[str, Any]) -> None:
-        if options["team"]:
-            actor.team = Team.objects.filter(name__iexact=options["team"]).first()
-            if actor.team is None:
-                raise NotFound(f"There is no team named {options['team']}.")
+        actor.team = importing.team_named(options["team"])
         failures = 0
         found: dict[Path, list[Item | Unreadable]] = {}
-        for path in _sources(options["paths"]):
+        for path in _sources(options["paths"], self.stdout.write):
             try:
                 found[path] = _read(path, options["base_url"])
             except (OSError, Refusal) as error:
@@ -52,15 +50,7 @@ class Command(OperatorCommand):
 
     def _import(self, actor: Principal, path: Path, items: list[Item | Unreadable], prefix: str) -> int:
         report = imports.import_items(actor, _name(path), items, prefix=prefix, progress=self._progress)
-        for failure in report.failed:
-            self.stderr.write(f"{failure['source']}: {failure['reason']}")
-        for version in report.imported:
-            for warning in version.warnings:
-                self.stdout.write(f"{version}: {warning}")
-        counts = (
-            f"{len(report.imported)} imported, {len(report.unchanged)} unchanged, {len(report.failed)} failed"
-        )
-        self.stdout.write(f"{path}: {counts}")
+        importing.tell(self, path, report)
         return len(report.failed)
 
     def _progress(self, done: int, total: int) -> None:
@@ -95,7 +85,7 @@ def _read(path: Path, base_url: str) -> list[Item | Unreadable]:
     return imports.read(path.name, data, base_url=base_url, folder=path.resolve().parent.name)
 
 
-def _sources(paths: list[Path]) -> Iterator[Path]:
+def _sources(paths: list[Path], warn: Callable[[str], None]) -> Iterator[Path]:
     for path in paths:
         if not path.is_dir():
             # A SKILL.md often lies among files that are not its own.
@@ -104,12 +94,14 @@ def _sources(paths: list[Path]) -> Iterator[Path]:
             continue
         files = list(_below(path))
         markers = [file for file in files if file.name.lower() in trees.MARKERS]
-        others = [] if trees.holds_agent_skills(markers) else sorted(set(files) - set(markers))
         found = [
             file
-            for file in others
+            for file in sorted(set(files) - set(markers))
             if file.suffix.lower() == ".zip" or trees.is_document(file.relative_to(path))
         ]
+        if found and trees.holds_agent_skills(markers):
+            warn(f"{path}: {trees.passed_over([file.relative_to(path) for file in found]).reason}")
+            found = []
         if not found and not markers:
             raise NotFound(f"{path} holds no file that can be imported.")
         yield from sorted({*found, *(marker.parent for marker in markers)})

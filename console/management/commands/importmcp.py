@@ -2,10 +2,10 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from console.management import importing
 from console.management.base import OperatorCommand
-from skills.access import principals
 from skills.access.models import Principal
-from skills.core.errors import Invalid, NotFound
+from skills.core.errors import Invalid
 from skills.importers.servers import upkeep
 
 
@@ -25,23 +25,14 @@ class Command(OperatorCommand):
         parser.add_argument("--list", action="store_true", help="print the tools, and import nothing")
 
     def act(self, actor: Principal, options: dict[str, Any]) -> None:
-        if options["team"]:
-            actor.team = principals.find_team(options["team"])
-            if actor.team is None:
-                raise NotFound(f"There is no team named {options['team']}.")
+        actor.team = importing.team_named(options["team"])
         settings = _settings(options)
         if options["list"]:
             for tool in upkeep.preview(actor, settings):
                 self.stdout.write(f"{tool.name}\t{tool.fields['effect']}")
             return
         server, report = upkeep.add(actor, settings, prefix=options["prefix"], only=options["tool"])
-        for failure in report.failed:
-            self.stderr.write(f"{failure['source']}: {failure['reason']}")
-        for version in report.imported:
-            for warning in version.warnings:
-                self.stdout.write(f"{version}: {warning}")
-        counts = (f"{len(getattr(report, name))} {name}" for name in ("imported", "unchanged", "failed"))
-        self.stdout.write(f"{server}: {', '.join(counts)}")
+        importing.tell(self, server, report)
         if report.failed:
             raise SystemExit(1)
 

@@ -76,12 +76,13 @@ def test_a_changed_file_or_bundle_makes_a_draft_and_the_preview_says_so(people):
     outcomes = []
     for more in ({}, {}, {"repo/.claude/skills/guide/a.txt": "1"}):
         data = zipped(files | more)
-        outcomes += [plan.outcome for plan in imports.preview(people.author, "r.zip", data)]
+        plan, _passed_over = imports.preview(people.author, "r.zip", data)
+        outcomes.append(plan.outcome)
         report = upload(people, data, "r.zip")
         assert (len(report.imported), report.failed) == (outcomes[-1] != "unchanged", [])
     assert outcomes == ["new", "unchanged", "changed"]
     assert report.imported[0].description == "Two lines,\nkept whole."
-    (taken,) = imports.preview(people.author, "other.zip", data)
+    taken, _passed_over = imports.preview(people.author, "other.zip", data)
     assert (taken.outcome, "another source" in taken.reason) == ("failed", True)
 
 
