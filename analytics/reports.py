@@ -20,6 +20,15 @@ from skills.registry.models import Skill, Version, spoken
 
 Scope = Rollup.Scope
 DIMENSIONS = ("skill", "domain", "version", "caller")
+_COLUMNS = (
+    *("name", "from", "until"),
+    *("calls", "ran", "succeeded"),
+    *("success_rate", "p50_ms", "p95_ms"),
+    *("empty_results", "invalid_params", "refused"),
+    *("repaired", "retried", "hesitated"),
+    "top_error",
+    *("calls_before", "success_rate_before"),
+)
 
 
 @dataclass(frozen=True)
@@ -86,41 +95,16 @@ def rows(subjects: Sequence[Subject], period: Period) -> list[Row]:
 
 def table(subjects: Sequence[Subject], period: Period) -> Iterator[list[Any]]:
     """For a spreadsheet. The headings are the same in every language, so that formulas can rely on them."""
-    yield [
-        *(
-            "name",
-            "from",
-            "until",
-            "calls",
-            "ran",
-            "succeeded",
-            "success_rate",
-            "p50_ms",
-            "p95_ms",
-            "empty_results",
-        ),
-        *("invalid_params", "refused", "repaired", "retried", "hesitated", "top_error"),
-        *("calls_before", "success_rate_before"),
-    ]
+    yield list(_COLUMNS)
     for row in rows(subjects, period):
         now, details = row.tally, row.tally.details
         yield [
-            *(
-                row.subject.label,
-                period.start.isoformat(),
-                period.end.isoformat(),
-                now.total,
-                now.ran,
-                now.succeeded,
-            ),
+            *(row.subject.label, period.start.isoformat(), period.end.isoformat()),
+            *(now.total, now.ran, now.succeeded),
             *(_rounded(now.success_rate, 4), _rounded(now.p50, 1), _rounded(now.p95, 1)),
             *(now.counts[status] for status in (Status.NO_DATA, Status.INVALID_PARAMS, Status.REFUSED)),
-            *(
-                details["repaired"],
-                details["retried"],
-                details["hesitated"],
-                next(iter(now.top("error")), [""])[0],
-            ),
+            *(details["repaired"], details["retried"], details["hesitated"]),
+            next(iter(now.top("error")), [""])[0],
             *(row.before.total, _rounded(row.before.success_rate, 4)),
         ]
 

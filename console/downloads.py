@@ -7,6 +7,8 @@ from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 
 from analytics import reports
+from analytics.review import exports as review_exports
+from analytics.review.models import Review
 from analytics.rollups.reading import Period
 from skills.access.models import Principal
 from skills.core import spreadsheets
@@ -37,3 +39,12 @@ def figures(subjects: Sequence[reports.Subject], period: Period) -> HttpResponse
     return attachment(
         f"skillyard-{period.start:%Y%m%d}-{period.end:%Y%m%d}.csv", data, "text/csv; charset=utf-8"
     )
+
+
+def review_markdown(review: Review) -> HttpResponse:
+    data = review_exports.as_markdown(review)
+    return attachment(f"review-{review.pk}.md", data, "text/markdown; charset=utf-8")
+
+
+def review_csv(review: Review) -> HttpResponse:
+    return attachment(f"review-{review.pk}.csv", review_exports.as_csv(review), "text/csv; charset=utf-8")

@@ -1,7 +1,6 @@
 """What an operator should know before splitting traffic between two versions."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from django.utils.translation import gettext as _
 
@@ -66,5 +65,4 @@ def _breaks(old: Shape, new: Shape, prefix: str, depth: int) -> Iterator[str]:
 
 
 def _flat(shape: Shape, keyword: str) -> set[str]:
-    rules: list[Any] = shape.values(keyword)
-    return {str(item) for rule in rules for item in (rule if isinstance(rule, list) else [rule])}
+    return set(map(str, shape.listed(keyword)))

@@ -25,7 +25,7 @@ def freeze(pk: int, *, suspicions_current: bool = True) -> None:
     raised, period = flags.ranked(actor, health), health.period
     figures = {
         "current": _totals(period),
-        "previous": _totals(reading.Period(period.start - (period.end - period.start), period.start)),
+        "previous": _totals(period.before),
         "thresholds": {name: getattr(health.limits, name) for name in THRESHOLDS},
         "suspicions_current": suspicions_current,
     }

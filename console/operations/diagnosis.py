@@ -45,7 +45,7 @@ def checks() -> Iterator[Check]:
     yield _disk()
     if database.state == "ok":
         yield from _processes()
-        yield from (_queue(), _rollups(), _secrets(), _sandbox(), _sign_in())
+        yield from (_queue(), _rollups(), _secrets(), sandbox(), _sign_in())
 
 
 def model() -> Check:
@@ -156,7 +156,7 @@ def _opens(sealed: str) -> bool:
     return True
 
 
-def _sandbox() -> Check:
+def sandbox() -> Check:
     if (level := levels.active()) is not Level.NONE:
         return Check("sandbox", _("Sandbox"), "ok", "Landlock" if level is Level.LANDLOCK else "bubblewrap")
     finding = _("None. Uploaded code does not run until an admin allows it in Settings.")

@@ -53,7 +53,7 @@ class ArgumentsForm(Form):
     def __init__(self, *args: Any, version: Version, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         shape = Shape(version.parameters)
-        required = {name for names in shape.values("required") for name in names}
+        required = set(shape.listed("required"))
         # A parameter's name may be any text, and may be that of another field.
         self._keys = {
             name: f"a{jsontext.digest(name)[:10]}" for name in islice(shape.properties, _MAX_FIELDS)
@@ -81,9 +81,8 @@ class ArgumentsForm(Form):
 
 
 def _field(name: str, shape: Shape, is_required: bool) -> forms.Field:
-    rules = shape.values("type")
-    types = sorted({t for rule in rules for t in ([rule] if isinstance(rule, str) else rule)} - {"null"})
-    choices = [*(choice for some in shape.values("enum") for choice in some), *shape.values("const")]
+    types = sorted(set(shape.listed("type")) - {"null"})
+    choices = [*shape.listed("enum"), *shape.values("const")]
     choices = choices or ([True, False] if types == ["boolean"] else [])
     facts = [_("required") if is_required else _("optional"), *types, *map(str, shape.values("format")[:1])]
     facts += [_("default %(value)s") % {"value": _shown(value)} for value in shape.values("default")[:1]]

@@ -3,17 +3,15 @@
 import re
 from typing import Any
 
-from django import forms
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, ngettext
 
-from console.web.forms import Form, ReasonForm, Tags
+from console.web.forms import Form, ReasonForm, Tags, TeamChoice
 from console.web.pages import Request, done, page
 from skills import bulk
-from skills.access.models import Team
 from skills.access.policy import Action
 from skills.bulk import Change
 from skills.core.errors import Invalid
@@ -21,9 +19,7 @@ from skills.registry import lookup
 
 
 class TeamForm(Form):
-    team = forms.ModelChoiceField(
-        Team.objects.all(), label=gettext_lazy("Team"), required=False, empty_label=gettext_lazy("No team")
-    )
+    team = TeamChoice()
 
 
 class TagsForm(Form):

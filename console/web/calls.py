@@ -9,6 +9,7 @@ from django.shortcuts import render
 
 from analytics import causes
 from console.filters import CallFilters
+from console.web import catalogue
 from console.web.pages import PAGE_SIZE, Request, page
 from skills.access import policy
 from skills.access.policy import Action
@@ -50,7 +51,7 @@ def detail(request: Request, pk: UUID) -> HttpResponse:
     payload = Payload.objects.filter(call=call).first() if readable else None
     context = {"call": call, "readable": readable, "payload": payload, "tree": _tree(call)}
     context["offered"] = _offered(call)
-    context["skill_names"] = Skill.objects.filter(archived_at=None).values_list("name", flat=True)
+    context["skill_names"] = catalogue.names()
     return render(request, "calls/detail.html", context)
 
 

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from analytics.flags import WINDOW_DAYS, Flag, Health, Kind
+from analytics.flags import Flag, Health, Kind
 from analytics.models import Rollup
 from analytics.rollups import reading
 from analytics.rollups.tally import Tally
@@ -56,12 +56,11 @@ def skill_list(request: Request) -> HttpResponse:
             key=lambda s: order(health.recent[s.pk], health.ever[s.pk]), reverse=sort.startswith("-")
         )
     shown = paginate(request, [skill.pk for skill in matches])
-    period = reading.Period.last(WINDOW_DAYS)
     context = {
         "filters": filters.form,
         "page": shown,
-        "rows": rows(skills, list(shown), health, period),
-        "period": period,
+        "rows": _rows(skills, list(shown), health),
+        "period": health.period,
         "domains": domains(),
         "teams": Team.objects.all(),
         "kinds": Kind.choices,
@@ -78,9 +77,9 @@ def _changes(request: Request) -> list[bulk.Change]:
     ]
 
 
-def rows(skills: QuerySet[Skill], ids: list[int], health: Health, period: reading.Period) -> list[Row]:
+def _rows(skills: QuerySet[Skill], ids: list[int], health: Health) -> list[Row]:
     by_id = skills.in_bulk(ids)
-    recent = reading.tallies(Rollup.Scope.SKILL, ids, period)
+    recent = reading.tallies(Rollup.Scope.SKILL, ids, health.period)
     rollouts = {r.skill_id: r for r in Rollout.objects.filter(skill__in=ids, state__in=ACTIVE)}
     return [
         Row(by_id[pk], recent[pk], health.ever[pk], health.flags_of(by_id[pk]), rollouts.get(pk))
@@ -92,3 +91,8 @@ def rows(skills: QuerySet[Skill], ids: list[int], health: Health, period: readin
 def domains() -> list[str]:
     used = Skill.objects.order_by("head__domain").values_list("head__domain", flat=True).distinct()
     return [domain for domain in used if domain]
+
+
+def names() -> QuerySet[Skill, str]:
+    """To suggest where a skill is typed in."""
+    return Skill.objects.filter(archived_at=None).values_list("name", flat=True)

@@ -11,9 +11,8 @@ from django.utils.translation import gettext_lazy
 
 from analytics.notifications import channels
 from analytics.notifications.models import Channel, Event
-from console.web.forms import Form
+from console.web.forms import Form, WriteOnly
 from console.web.pages import Request, done, page
-from console.web.secrets import WriteOnly
 from skills.access.policy import Action
 
 
@@ -22,7 +21,7 @@ class ChannelForm(Form):
     url = forms.CharField(
         label=gettext_lazy("URL"),
         max_length=4000,
-        widget=WriteOnly({"rows": 2, "autocomplete": "off", "spellcheck": "false"}),
+        widget=WriteOnly(),
         help_text=gettext_lazy(
             "The address of a Slack, Feishu, DingTalk or other webhook, or "
             "mailtos://user:password@example.com?to=team@example.com. It is never shown again."
@@ -51,7 +50,7 @@ def channel_list(request: Request) -> HttpResponse:
             channel = channels.create(request.user, **form.cleaned_data)
             return done(request, _("Added %(name)s.") % {"name": channel.name}, request.path)
     context = {"form": form, "channels": channels.listed(request.user)}
-    return render(request, "reviews/channels.html", context, status=form.status)
+    return render(request, "channels/list.html", context, status=form.status)
 
 
 @page(Action.ADMINISTER, post=Action.ADMINISTER)
@@ -62,7 +61,7 @@ def detail(request: Request, pk: int) -> HttpResponse:
         with form.showing_refusals():
             channels.change(request.user, channel, **{k: v for k, v in form.cleaned_data.items() if v})
             return done(request, _("Saved."), reverse("channels"))
-    return render(request, "reviews/channel.html", {"form": form, "channel": channel}, status=form.status)
+    return render(request, "channels/detail.html", {"form": form, "channel": channel}, status=form.status)
 
 
 @page(post=Action.ADMINISTER)

@@ -8,10 +8,10 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from console.web.forms import Form, JSONObject, Tags, Text
+from console.web.forms import Form, JSONObject, Tags, TeamChoice, Text
 from console.web.outline import KINDS
 from console.web.words import FIELDS
-from skills.access.models import Effect, Team
+from skills.access.models import Effect
 from skills.core import jsontext
 from skills.registry import definition, kinds
 from skills.registry.kinds.http import METHODS
@@ -130,9 +130,7 @@ class DraftForm(DefinitionForm):
 class RegistrationForm(DefinitionForm):
     name = forms.CharField(label=_("Name"), help_text=_("Such as order.track. It cannot be changed later."))
     tags = Tags()
-    team = forms.ModelChoiceField(
-        Team.objects.all(), label=_("Team"), required=False, empty_label=_("No team")
-    )
+    team = TeamChoice()
 
 
 def initial(whole: Mapping[str, Any]) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from django import forms
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
+from skills.access.models import Team
 from skills.core import jsontext
 from skills.core.errors import Conflict, Forbidden, Invalid
 
@@ -84,6 +85,21 @@ class Tags(forms.CharField):
 
     def clean(self, value: Any) -> list[str]:
         return re.split("[,，、]", super().clean(value))
+
+
+class TeamChoice(forms.ModelChoiceField):
+    def __init__(self) -> None:
+        super().__init__(Team.objects.all(), label=_("Team"), required=False, empty_label=_("No team"))
+
+
+class WriteOnly(forms.Textarea):
+    """Not a password field, which would drop the line breaks of a private key."""
+
+    def __init__(self) -> None:
+        super().__init__({"rows": 2, "autocomplete": "off", "spellcheck": "false"})
+
+    def format_value(self, value: Any) -> None:
+        return None
 
 
 class ReasonForm(Form):

@@ -96,8 +96,7 @@ def add(request: Request) -> HttpResponse:
                     request, _("This grant is read-only, so it does not reach the skill as it is now.")
                 )
             return done(request, _("Granted."), to)
-    names = Skill.objects.filter(archived_at=None).values_list("name", flat=True)
-    context = {"form": form, "skills": names, "domains": catalogue.domains()}
+    context = {"form": form, "skills": catalogue.names(), "domains": catalogue.domains()}
     return render(request, "access/add_grant.html", context, status=form.status)
 
 

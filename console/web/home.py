@@ -17,6 +17,7 @@ from skills.execution import breaker
 from skills.importers.servers.models import Server, Vanished
 from skills.registry import lookup
 from skills.registry.models import Skill, Version
+from skills.rollout import releases
 from skills.rollout.models import ACTIVE
 
 SHOWN = 6
@@ -34,7 +35,7 @@ def home(request: Request) -> HttpResponse:
         "review": reviews.listed(actor).filter(state=Review.State.OPEN).first(),
         "pending": pending[:SHOWN],
         "decidable": len(queues.decidable(actor, pending)),
-        "rollouts": rollouts.with_figures(rollouts.everything().filter(state__in=ACTIVE)[:20]),
+        "rollouts": rollouts.with_figures(releases.rollouts_for(actor).filter(state__in=ACTIVE)[:20]),
         "unreleased": rollouts.awaiting_release(actor)[:SHOWN],
         "breakers": breaker.tripped()[:SHOWN],
         "vanished": Vanished.objects.filter(skill__archived_at=None, skill__enabled=True).select_related(

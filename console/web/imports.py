@@ -42,13 +42,7 @@ class UploadForm(Form):
 
     def clean_only(self) -> set[str] | None:
         names = self.cleaned_data["only"]
-        return (
-            set(map(str, names))
-            if isinstance(names, list)
-            else set()
-            if self.data.get("only") == "[]"
-            else None
-        )
+        return set(map(str, names)) if isinstance(names, list) else None
 
 
 @page(Action.WRITE, post=Action.WRITE)

@@ -140,15 +140,14 @@ def _steps(version: Version) -> Iterator[StepRow]:
 
 
 def _rows(shape: Shape, prefix: str, depth: int) -> Iterator[Parameter]:
-    required = {name for names in shape.values("required") for name in names}
+    required = set(shape.listed("required"))
     for name, member in shape.properties.items():
-        types = [t for rule in member.values("type") for t in ([rule] if isinstance(rule, str) else rule)]
         yield Parameter(
             prefix + name,
-            list(dict.fromkeys(types)),
+            list(dict.fromkeys(member.listed("type"))),
             name in required,
             next(iter(member.values("description")), ""),
-            [choice for choices in member.values("enum") for choice in choices],
+            member.listed("enum"),
             member.values("default")[:1],
         )
         if depth < _MAX_DEPTH:

@@ -7,7 +7,7 @@ from django.shortcuts import render
 from django.utils.translation import gettext as _
 
 from console import gateway
-from console.web import playground_cases
+from console.web import catalogue, playground_cases
 from console.web.arguments import ArgumentsForm
 from console.web.pages import Request, found, page
 from skills.access import policy
@@ -29,7 +29,7 @@ def try_out(request: Request) -> HttpResponse:
         "query": query,
         "domain": domain,
         "domains": domains.order_by("live__domain").distinct(),
-        "skill_names": in_service.values_list("name", flat=True),
+        "skill_names": catalogue.names(),
         "drafts": bench.drafts_for(request.user)[:_LISTED],
     }
     if query:

@@ -13,12 +13,12 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from console import links
-from console.web import grants
-from console.web.forms import Form
+from console.web import catalogue, grants
+from console.web.forms import Form, TeamChoice
 from console.web.pages import Request, done, found, page, paginate
 from skills import access_check
 from skills.access import invitations, keys, policy, principals
-from skills.access.models import ApiKey, Principal, Role, Team
+from skills.access.models import ApiKey, Principal, Role
 from skills.access.policy import Action
 from skills.registry import lookup
 from skills.registry.models import Skill
@@ -38,9 +38,7 @@ class RolesForm(Form):
     roles = forms.MultipleChoiceField(
         label=gettext_lazy("Roles"), choices=list(_ROLE_HINTS.items()), widget=forms.CheckboxSelectMultiple
     )
-    team = forms.ModelChoiceField(
-        Team.objects.all(), label=gettext_lazy("Team"), required=False, empty_label=gettext_lazy("No team")
-    )
+    team = TeamChoice()
 
 
 class NewPrincipalForm(RolesForm):
@@ -156,7 +154,7 @@ def show(
         "keys": principal.keys.all()[:200],
         "grants": grants.everything().filter(policy.held_by(principal)),
         "callable": len(serving.versions_for(principal)),
-        "skill_names": Skill.objects.filter(archived_at=None).values_list("name", flat=True),
+        "skill_names": catalogue.names(),
     }
     if skill := Skill.objects.filter(lookup.named(request.GET.get("skill", "").strip())).first():
         context["answer"] = access_check.explain(request.user, principal, skill)

@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy
 from analytics.review import calendar, decisions, dependants, reviews
 from analytics.review.models import Decision, Finding, Review
 from analytics.rollups.reading import Period
-from console import review_files
+from console import downloads
 from console.web.forms import MAX_COMMENT, Form, Text, reason
 from console.web.pages import Request, done, page, paginate
 from skills.access import options, policy
@@ -97,12 +97,12 @@ def close(request: Request, pk: int) -> HttpResponse:
 
 @page(Action.READ)
 def markdown(request: Request, pk: int) -> HttpResponse:
-    return review_files.markdown(reviews.get(request.user, pk))
+    return downloads.review_markdown(reviews.get(request.user, pk))
 
 
 @page(Action.READ)
 def csv(request: Request, pk: int) -> HttpResponse:
-    return review_files.csv(reviews.get(request.user, pk))
+    return downloads.review_csv(reviews.get(request.user, pk))
 
 
 @page(Action.READ, post=Action.REVIEW)

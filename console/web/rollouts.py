@@ -71,8 +71,8 @@ def _principal(name: str) -> Principal:
     raise Invalid.at(name, _("There is no person or agent of this name."))
 
 
-def everything() -> QuerySet[Rollout]:
-    return Rollout.objects.select_related("skill", "stable", "candidate", "started_by")
+def _rollout(request: Request, pk: int) -> Rollout:
+    return found(releases.rollouts_for(request.user), pk)
 
 
 def with_figures(rollouts: Iterable[Rollout]) -> list[standing.Standing]:
@@ -95,7 +95,8 @@ def awaiting_release(actor: Principal) -> QuerySet[Version]:
 @page(Action.READ)
 def rollout_list(request: Request) -> HttpResponse:
     figures.refresh()
-    shown = paginate(request, everything().order_by(F("ended_at").desc(nulls_first=True), "-pk"))
+    rollouts = releases.rollouts_for(request.user)
+    shown = paginate(request, rollouts.order_by(F("ended_at").desc(nulls_first=True), "-pk"))
     context = {
         "page": shown,
         "rollouts": with_figures(shown),
@@ -106,7 +107,7 @@ def rollout_list(request: Request) -> HttpResponse:
 
 @page(Action.READ)
 def detail(request: Request, pk: int) -> HttpResponse:
-    rollout: Rollout = found(everything(), pk)
+    rollout = _rollout(request, pk)
     figures.refresh()
     (now,) = with_figures([rollout])
     lines, sides = {}, []
@@ -154,17 +155,17 @@ def start(request: Request, pk: int) -> HttpResponse:
 
 @page(post=Action.OPERATE)
 def adjust(request: Request, pk: int) -> HttpResponse:
-    releases.adjust(request.user, found(everything(), pk), reason(request), **SplitForm(request.POST).terms())
+    releases.adjust(request.user, _rollout(request, pk), reason(request), **SplitForm(request.POST).terms())
     return done(request, _("The rollout is changed."))
 
 
 @page(post=Action.OPERATE)
 def promote(request: Request, pk: int) -> HttpResponse:
-    releases.promote(request.user, found(everything(), pk), reason(request))
+    releases.promote(request.user, _rollout(request, pk), reason(request))
     return done(request, _("Promoted. The candidate now takes all traffic."))
 
 
 @page(post=Action.OPERATE)
 def roll_back(request: Request, pk: int) -> HttpResponse:
-    releases.roll_back(request.user, found(everything(), pk), reason(request))
+    releases.roll_back(request.user, _rollout(request, pk), reason(request))
     return done(request, _("Rolled back. The stable version takes all traffic again."))

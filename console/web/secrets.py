@@ -9,20 +9,13 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from console.web.forms import Form, Text
+from console.web.forms import Form, Text, WriteOnly
 from console.web.pages import Request, done, found, page, paginate
 from skills.access.policy import Action
 from skills.registry import secret_uses
 from skills.registry.models import Version
 from skills.vault import secrets
 from skills.vault.models import Secret
-
-
-class WriteOnly(forms.Textarea):
-    """Not a password field, which would drop the line breaks of a private key."""
-
-    def format_value(self, value: Any) -> None:
-        return None
 
 
 class SecretForm(Form):
@@ -45,7 +38,7 @@ class SecretForm(Form):
 
     def __init__(self, *args: Any, secret: Secret | None = None, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.fields["value"].widget = WriteOnly({"rows": 2, "autocomplete": "off", "spellcheck": "false"})
+        self.fields["value"].widget = WriteOnly()
         askers = secret_uses.python_versions(secret) if secret else []
         if askers:
             self.fields["versions"].queryset = Version.objects.filter(pk__in=askers).select_related("skill")  # type: ignore[attr-defined]

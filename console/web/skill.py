@@ -2,24 +2,22 @@
 
 from typing import Any
 
-from django import forms
 from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
 
 from analytics.flags import Health
 from analytics.models import Rollup
 from analytics.rollups import reading
 from console import links
 from console.web import audit, figures, grants, outline, rollouts
-from console.web.forms import Form, Tags, reason
+from console.web.forms import Form, Tags, TeamChoice, reason
 from console.web.pages import Request, done, page, paginate
 from skills import access_check
 from skills.access import policy, principals
-from skills.access.models import Principal, Team
+from skills.access.models import Principal
 from skills.access.policy import Action
 from skills.audit.models import AuditEntry
 from skills.execution import breaker
@@ -30,9 +28,7 @@ from skills.rollout import releases
 
 class LabelsForm(Form):
     tags = Tags()
-    team = forms.ModelChoiceField(
-        Team.objects.all(), label=gettext_lazy("Team"), required=False, empty_label=gettext_lazy("No team")
-    )
+    team = TeamChoice()
 
 
 def frame(request: Request, skill: Skill, tab: str) -> dict[str, Any]:
@@ -73,7 +69,7 @@ def versions(request: Request, alias: str) -> HttpResponse:
         **frame(request, skill, "versions"),
         "page": shown,
         "rows": [(version, tallies[version.pk]) for version in shown],
-        "rollouts": rollouts.with_figures(rollouts.everything().filter(skill=skill)[:20]),
+        "rollouts": rollouts.with_figures(releases.rollouts_for(request.user).filter(skill=skill)[:20]),
     }
     return render(request, "skills/versions.html", context)
 

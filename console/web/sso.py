@@ -9,6 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
+from console import links
 from console.web import errors, signin
 from console.web.pages import page
 from skills.access import federation
@@ -40,11 +41,7 @@ def _provider() -> Any:
 @page(Action.PUBLIC)
 def begin(request: HttpRequest) -> HttpResponse:
     request.session["after_sso"] = request.GET.get("next", "")
-    back = (
-        settings.PUBLIC_URL + reverse("sso-end")
-        if settings.PUBLIC_URL
-        else request.build_absolute_uri(reverse("sso-end"))
-    )
+    back = links.absolute(request, reverse("sso-end"))
     try:
         return _provider().authorize_redirect(request, back)
     except (OSError, ValueError, RuntimeError) as error:

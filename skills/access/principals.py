@@ -19,7 +19,7 @@ def create_team(actor: Principal, name: str) -> Team:
     policy.require(actor, policy.Action.ADMINISTER)
     check_name(name)
     with governed_change():
-        if Team.objects.filter(name__iexact=name).exists():
+        if find_team(name):
             raise Conflict(_("A team named %(name)s already exists.") % {"name": name})
         team = Team.objects.create(name=name)
         audit.record(actor, "team.create", team)

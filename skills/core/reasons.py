@@ -60,7 +60,7 @@ def explain(error: ValidationError, root: Schema) -> Iterator[tuple[Path, str]]:
 
 
 def _missing(shape: Shape) -> str:
-    if allowed := [value for values in shape.values("enum") for value in values] + shape.values("const"):
+    if allowed := shape.listed("enum") + shape.values("const"):
         return _("Required. Allowed: %(values)s.") % {"values": _listed(allowed)}
     return _("Required.")
 

@@ -28,6 +28,11 @@ class Shape:
     def values(self, keyword: str) -> list[Any]:
         return [schema[keyword] for schema in self.schemas if keyword in schema]
 
+    def listed(self, keyword: str) -> list[Any]:
+        """All that a keyword such as `type`, `enum` or `required` names."""
+        rules = self.values(keyword)
+        return [item for rule in rules for item in (rule if isinstance(rule, list) else [rule])]
+
     @cached_property
     def properties(self) -> dict[str, "Shape"]:
         declared = self.values("properties")

@@ -5,6 +5,7 @@ import re
 from datetime import timedelta
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
@@ -118,6 +119,12 @@ def test_a_mangled_address_never_breaks_a_page(console, troubled, path):
 def test_what_does_not_exist_gets_a_page_that_says_so(console, path):
     response = console("admin").get(path)
     assert (response.status_code, "Not found" in response.text) == (404, True)
+
+
+def test_an_upload_with_nothing_ticked_imports_nothing(console):
+    file = SimpleUploadedFile("t.json", b'[{"name": "a", "description": "d"}]')
+    assert console("author").post("/import", {"file": file, "only": "[]"}).status_code == 200
+    assert not Skill.objects.exists()
 
 
 def test_an_import_can_be_watched_growing(console, people):

@@ -7,7 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from analytics.review import decisions, dependants, reviews
-from console import review_files
+from console import downloads
 from console.api.inputs import ReasonSerializer
 from console.api.routes.review_shapes import (
     DecisionSerializer,
@@ -65,7 +65,7 @@ class ReviewMarkdown(View):
     @extend_schema(responses={(200, "text/markdown"): str})
     def get(self, request: Request, pk: int) -> HttpResponse:
         """A review as Markdown."""
-        return review_files.markdown(reviews.get(self.actor, pk))
+        return downloads.review_markdown(reviews.get(self.actor, pk))
 
 
 class ReviewCsv(View):
@@ -74,7 +74,7 @@ class ReviewCsv(View):
     @extend_schema(responses={(200, "text/csv"): str})
     def get(self, request: Request, pk: int) -> HttpResponse:
         """A review as CSV that is safe to open in a spreadsheet."""
-        return review_files.csv(reviews.get(self.actor, pk))
+        return downloads.review_csv(reviews.get(self.actor, pk))
 
 
 class OneFinding(View):

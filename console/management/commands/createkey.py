@@ -4,7 +4,7 @@ from typing import Any
 from console.management.base import OperatorCommand
 from skills.access import keys, principals
 from skills.access.generation import governed_change
-from skills.access.models import Principal, Role, Team
+from skills.access.models import Principal, Role
 
 
 class Command(OperatorCommand):
@@ -25,7 +25,7 @@ class Command(OperatorCommand):
         with governed_change():
             team = None
             if name := options["team"]:
-                team = Team.objects.filter(name__iexact=name).first() or principals.create_team(actor, name)
+                team = principals.find_team(name) or principals.create_team(actor, name)
             if principal := principals.find(options["name"]):
                 principals.update_principal(
                     actor, principal, roles=[*principal.roles, *roles], team=team or principal.team

@@ -105,13 +105,9 @@ def _about(rule: str, found: list[_Parameter], message: str, fix: str) -> Iterat
         yield Remark(rule, "parameters", message % {"names": ", ".join(names)}, fix)
 
 
-def _types(shape: Shape) -> set[str]:
-    return {name for said in shape.values("type") for name in ([said] if isinstance(said, str) else said)}
-
-
 def _is_date(parameter: _Parameter) -> bool:
     value = parameter.value
-    if value.properties or value.values("enum") or "string" not in (_types(value) or {"string"}):
+    if value.properties or value.values("enum") or "string" not in (value.listed("type") or ["string"]):
         return False
     name = terms.spaced(parameter.path[-1]).lower()
     return bool(_has_date_format(value) or _DATE_NAME.search(name) or _DATE_TEXT.search(parameter.text))
@@ -135,4 +131,4 @@ def _takes_anything(shape: Shape) -> bool:
 
 def _is_free_form(shape: Shape) -> bool:
     is_limited = shape.lists_properties or shape.values("additionalProperties")
-    return "object" in _types(shape) and not is_limited
+    return "object" in shape.listed("type") and not is_limited

@@ -9,6 +9,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from skills.core import jsontext
+from skills.core.names import MAX_NAME
 from skills.importers.items import Item, Unreadable
 from skills.importers.openapi import operations
 from skills.importers.openapi.operations import Operation
@@ -16,7 +17,6 @@ from skills.importers.openapi.source import Source, Unusable, mapping, text
 from skills.registry.kinds.http import METHODS, url_fault
 
 MAX_OPERATIONS = 10_000
-_MAX_NAME = 128
 
 
 def is_document(document: Any) -> bool:
@@ -77,7 +77,7 @@ def _names(found: list[Operation]) -> list[str]:
     names = []
     for operation, given, name in zip(found, declared, wanted, strict=True):
         is_own = uses[name] == 1 or (name == given and as_declared[given] == 1)
-        if not is_own or len(name) > _MAX_NAME:
+        if not is_own or len(name) > MAX_NAME:
             mark = jsontext.digest([operation.method, operation.path])[:6]
             name = f"{name[:100]}_{operation.method.lower()}_{mark}" if given else f"{name[:100]}_{mark}"
         names.append(name)
