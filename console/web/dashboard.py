@@ -54,7 +54,8 @@ def dashboard(request: Request) -> HttpResponse:
 def export(request: Request) -> HttpResponse:
     figures.refresh()
     (whole, by), period = _asked(request), figures.period_of(request)["period"]
-    return downloads.figures(reports.parts(whole, by, period) if by else [whole], period)
+    subjects = reports.parts(whole, by, period, request.GET.get("sort", "")) if by else [whole]
+    return downloads.figures(subjects, period)
 
 
 @page(Action.READ)

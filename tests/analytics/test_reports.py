@@ -156,6 +156,13 @@ def test_a_breakdown_exports_as_csv_that_cannot_run(people, approved, viewer, by
     assert (row["name"].removeprefix("'"), row["calls"], row["name"][0] in "=@") == (name, "3", False)
 
 
+def test_an_export_has_the_order_of_the_table(people, approved, viewer):
+    log_calls(approved("busy"), people.agent, count=3)
+    log_calls(approved("failing"), people.agent, "failed")
+    data = viewer.get("/analytics/export", {"sort": "failures"}).content.decode("utf-8-sig")
+    assert [row["name"] for row in csv.DictReader(io.StringIO(data))] == ["failing", "busy"]
+
+
 def test_numbers_stay_numbers_in_a_spreadsheet():
     assert spreadsheets.to_csv([[-1, "-1", " =A1"]]).decode("utf-8-sig") == '-1,"\'-1","\' =A1"\r\n'
 
