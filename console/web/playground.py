@@ -4,11 +4,10 @@ from typing import Any
 
 from django.http import HttpResponse
 from django.shortcuts import render
-from django.urls import path
 from django.utils.translation import gettext as _
 
 from console import gateway
-from console.web import playground_cases, playground_chat
+from console.web import catalogue, playground_cases
 from console.web.arguments import ArgumentsForm
 from console.web.pages import Request, found, page
 from skills.access import policy
@@ -30,7 +29,7 @@ def try_out(request: Request) -> HttpResponse:
         "query": query,
         "domain": domain,
         "domains": domains.order_by("live__domain").distinct(),
-        "skill_names": in_service.values_list("name", flat=True),
+        "skill_names": catalogue.names(),
         "drafts": bench.drafts_for(request.user)[:_LISTED],
     }
     if query:
@@ -73,9 +72,3 @@ def _runner(request: Request, version: Version, query: str, route_id: str) -> di
         "answer": answer,
         "case_url": playground_cases.link(actor, skill, query, answer["call_id"] if answer else None),
     }
-
-
-urlpatterns = [
-    path("playground", try_out, name="playground"),
-    path("playground/chat", playground_chat.talk, name="playground-chat"),
-]

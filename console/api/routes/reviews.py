@@ -1,16 +1,14 @@
 """Reviews, and the decisions on their findings."""
 
 from django.http import HttpResponse
-from django.urls import path
 from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from analytics.review import decisions, dependants, reviews
-from console import review_files
+from console import downloads
 from console.api.inputs import ReasonSerializer
-from console.api.routes import channels
 from console.api.routes.review_shapes import (
     DecisionSerializer,
     DependantsSerializer,
@@ -67,7 +65,7 @@ class ReviewMarkdown(View):
     @extend_schema(responses={(200, "text/markdown"): str})
     def get(self, request: Request, pk: int) -> HttpResponse:
         """A review as Markdown."""
-        return review_files.markdown(reviews.get(self.actor, pk))
+        return downloads.review_markdown(reviews.get(self.actor, pk))
 
 
 class ReviewCsv(View):
@@ -76,7 +74,7 @@ class ReviewCsv(View):
     @extend_schema(responses={(200, "text/csv"): str})
     def get(self, request: Request, pk: int) -> HttpResponse:
         """A review as CSV that is safe to open in a spreadsheet."""
-        return review_files.csv(reviews.get(self.actor, pk))
+        return downloads.review_csv(reviews.get(self.actor, pk))
 
 
 class OneFinding(View):
@@ -121,16 +119,3 @@ class Retire(View):
         finding = reviews.get_finding(self.actor, pk)
         decisions.retire(self.actor, finding, self.body(ReasonSerializer)["reason"])
         return self.one(FindingSerializer, finding)
-
-
-urlpatterns = [
-    path("reviews", Reviews.as_view()),
-    path("reviews/<int:pk>", OneReview.as_view()),
-    path("reviews/<int:pk>/close", CloseReview.as_view()),
-    path("reviews/<int:pk>/markdown", ReviewMarkdown.as_view()),
-    path("reviews/<int:pk>/csv", ReviewCsv.as_view()),
-    path("findings/<int:pk>", OneFinding.as_view()),
-    path("findings/<int:pk>/dependants", Dependants.as_view()),
-    path("findings/<int:pk>/retire", Retire.as_view()),
-    *channels.urlpatterns,
-]
