@@ -15,7 +15,7 @@ Usage: skillyard COMMAND [options]
   doctor      Name what is wrong with this install, and the remedy
   backup      Write the whole install to one file
   restore     Load a backup into an empty install
-  reseal      Encrypt all secrets with the newest encryption key
+  reseal      Encrypt all secrets and channel addresses with the newest encryption key
   import      Import skills from files, as drafts
   export      Write skills to a folder or a zip
   importmcp   Import the tools of an MCP server, as drafts

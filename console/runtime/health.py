@@ -5,14 +5,12 @@ import threading
 import time
 from datetime import timedelta
 
-import redis
 from django.conf import settings
 from django.db import Error, close_old_connections, connection
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from console.models import Heartbeat
-from console.runtime.endings import redis_client
 
 logger = logging.getLogger(__name__)
 
@@ -73,7 +71,8 @@ def checks() -> dict[str, bool]:
 
 def redis_is_up() -> bool:
     """True also where there is none."""
-    try:
-        return not settings.REDIS_URL or bool(redis_client().ping())
-    except redis.RedisError:
-        return False
+    if not settings.REDIS_URL:
+        return True
+    from console.runtime import through_redis
+
+    return through_redis.is_up()

@@ -115,10 +115,14 @@ def _resolve(host: str, port: int) -> list[Address]:
     return list(dict.fromkeys(ip_address(info[4][0]) for info in found))
 
 
+def trusted() -> ssl.SSLContext | bool:
+    """The `verify` of an HTTP client."""
+    return ssl.create_default_context(cafile=settings.CA_BUNDLE) if settings.CA_BUNDLE else True
+
+
 def pool_options() -> dict[str, Any]:
-    tls = ssl.create_default_context(cafile=settings.CA_BUNDLE) if settings.CA_BUNDLE else True
     return {
-        "ssl_context": httpx2.create_ssl_context(verify=tls),
+        "ssl_context": httpx2.create_ssl_context(verify=trusted()),
         "max_connections": None,
         "max_keepalive_connections": 64,
         "keepalive_expiry": _KEEPALIVE_SECONDS,

@@ -87,7 +87,7 @@ class Run:
             deadline=deadline,
             caller=self.caller,
             session=self.call.session,
-            invoke=partial(self._invoke, deadline),
+            invoke=partial(self._invoke_counted, deadline),
             redactor=self.redactor,
             notes=self.notes,
             trace=self.work.trace,
@@ -160,14 +160,17 @@ class Run:
             self.call.recoverable = False
         return bool(self.call.fallback_status)
 
-    def _invoke(
-        self, limit: float, skill: str, arguments: Any, *, step: str = "", version_id: int = 0
-    ) -> dict[str, Any]:
-        """In this thread: a task that waited for other tasks could deadlock the pool."""
+    def _invoke_counted(self, limit: float, skill: str, arguments: Any, **how: Any) -> dict[str, Any]:
         self._inner_calls += 1
         if self._inner_calls > MAX_INNER_CALLS:
             message = f"One call may make {MAX_INNER_CALLS} other calls at most."
             raise Failure("TOO_MANY_CALLS", message, kind="parameter", recoverable=False)
+        return self._invoke(limit, skill, arguments, **how)
+
+    def _invoke(
+        self, limit: float, skill: str, arguments: Any, *, step: str = "", version_id: int = 0
+    ) -> dict[str, Any]:
+        """In this thread: a task that waited for other tasks could deadlock the pool."""
         request = intake.Request(
             jsontext.storable(skill, 256),
             arguments,

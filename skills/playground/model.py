@@ -1,6 +1,5 @@
 """The chat model, behind an OpenAI-compatible API."""
 
-import ssl
 from dataclasses import replace
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
@@ -9,6 +8,7 @@ from django.conf import settings
 from django.utils.translation import gettext as _
 
 from skills.core import jsontext
+from skills.core.outbound import trusted
 from skills.core.redaction import Redactor
 from skills.core.turns import release_connection
 from skillyard_client.dialects import OPENAI, Reply
@@ -35,14 +35,13 @@ def _client(url: str, key: str) -> "OpenAI":
     # Imported late, because it takes a second and most processes never chat.
     import openai
 
-    tls = ssl.create_default_context(cafile=settings.CA_BUNDLE) if settings.CA_BUNDLE else True
     return openai.OpenAI(
         base_url=url,
         # Without a key the SDK would send OPENAI_API_KEY, which was not meant for this server.
         api_key=key or "none",
         timeout=openai.Timeout(_TIMEOUT_SECONDS, connect=5),
         max_retries=1,
-        http_client=openai.DefaultHttpxClient(verify=tls),
+        http_client=openai.DefaultHttpxClient(verify=trusted()),
     )
 
 

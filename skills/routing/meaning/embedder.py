@@ -11,6 +11,7 @@ import httpx2
 import numpy as np
 from django.conf import settings
 
+from skills.core.outbound import trusted
 from skills.routing.meaning import encoder
 
 logger = logging.getLogger(__name__)
@@ -95,7 +96,7 @@ def _from_hub() -> Path:
 def _remote() -> Embedder:
     # The operator set this address, so it does not pass the egress guard.
     headers = {"Authorization": f"Bearer {settings.EMBEDDING_KEY}"} if settings.EMBEDDING_KEY else {}
-    client = httpx2.Client(headers=headers, timeout=httpx2.Timeout(10, connect=2))
+    client = httpx2.Client(headers=headers, timeout=httpx2.Timeout(10, connect=2), verify=trusted())
     url = settings.EMBEDDING_URL.rstrip("/").removesuffix("/embeddings") + "/embeddings"
 
     def embed(texts: Sequence[str]) -> np.ndarray:

@@ -13,6 +13,7 @@ from skills.execution import answers, intake, records, sweep, worker
 from skills.execution.running import Run, claim
 from skills.registry import upkeep
 from skills.rollout import releases
+from tests.support.upstream import Reply
 
 
 @pytest.fixture
@@ -157,3 +158,13 @@ def test_only_spent_working_copies_are_erased(queue):
     sweep.erase_working_copies()
     assert [str(work.pk) for work in WorkingCopy.objects.all()] == [waiting]
     assert Call.objects.count() == 2
+
+
+def test_a_skill_that_has_used_up_its_inner_calls_still_falls_back(people, approved, upstream, monkeypatch):
+    monkeypatch.setattr("skills.execution.running.MAX_INNER_CALLS", 0)
+    approved("spare", effect="read", executor=upstream.executor({"from": "spare"}))
+    policy = {"fallback": "spare", "retries": 0}
+    approved("main", effect="read", executor=upstream.executor(Reply({}, 500)), policy=policy)
+    grants.grant(people.admin, principal=people.agent, all=True)
+    assert worker.run(call_id := intake.accept(people.agent, intake.Request("main")).answer.body["call_id"])
+    assert answers.stored(call_id).body["result"] == {"from": "spare"}
