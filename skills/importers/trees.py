@@ -73,7 +73,7 @@ def _members(zipped: zipfile.ZipFile) -> list[Member]:
             raise _Refused(_("The path %(path)s leads out of the zip.") % {"path": repr(name[:200])})
         if name.endswith("/") or not path.parts or any(map(is_clutter, path.parts)):
             continue
-        if len(path.parts) > MAX_PATH_DEPTH:
+        if len(path.parent.parts) > MAX_PATH_DEPTH:
             raise _Refused(_("A zip may nest folders %(limit)d deep at most.") % {"limit": MAX_PATH_DEPTH})
         # Only these two methods can be unpacked a bounded amount at a time.
         if entry.flag_bits & 1 or entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):

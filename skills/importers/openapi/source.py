@@ -68,7 +68,7 @@ class Source:
     def follow(self, node: Any) -> dict[str, Any]:
         """A path, parameter, body, response or security scheme, which may be given by reference."""
         self.spend()
-        for _step in range(MAX_CHAIN):
+        for _step in range(MAX_CHAIN + 1):
             if "$ref" not in mapping(node):
                 return mapping(node)
             if not isinstance(target := self.target(node), dict):
@@ -80,7 +80,7 @@ class Source:
     def alias(self, node: Any) -> tuple[Any, str, Schema]:
         """Looks through references that add only notes. Gives the schema, its name, and those notes."""
         name, notes = "", dict[str, Any]()
-        for _step in range(MAX_CHAIN):
+        for _step in range(MAX_CHAIN + 1):
             own = self._own(node)
             said = {key for key in own if key not in NOTES and key in keywords.KNOWN}
             if said == {"$ref"} and isinstance(target := self.target(node), dict):
