@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -11,21 +12,27 @@ from skills.core import jsontext
 from skills.importers import functions, manifests, openapi, yamltext
 from skills.importers.items import Item, Unreadable
 
-MAX_YAML_BYTES = 32 * 1024 * 1024
+MAX_BYTES = 32 * 1024 * 1024
+_KEY_OR_VALUE = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[{]|[^\s"\[\]{},:]+')
 _DECLARATION_KEYS = {"input_schema", "inputSchema", "parameters_json_schema", "parametersJsonSchema"}
 
 
 def read(data: bytes, *, base_url: str = "") -> Iterator[Item | Unreadable]:
+    if len(data) > MAX_BYTES:
+        reason = _("A file may hold %(limit)d MiB at most.") % {"limit": MAX_BYTES >> 20}
+        return iter([Unreadable("", reason)])
     try:
         text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError:
         return iter([Unreadable("", _("The file is not UTF-8 text. Save it as UTF-8."))])
     # Broken JSON is not tried as YAML, which would only blur the message.
     is_json = bool(re.match(r"\s*([\[{`/]|\Z)", text))
+    # Counted before parsing, since an empty object takes fifty times its size in memory.
+    if is_json and any(islice(_KEY_OR_VALUE.finditer(text), yamltext.MAX_NODES, None)):
+        reason = _("The JSON holds over %(limit)d keys and values.") % {"limit": yamltext.MAX_NODES}
+        return iter([Unreadable("", reason)])
     try:
-        document = (
-            jsontext.loads(text, lenient=True) if is_json else yamltext.loads(data, limit=MAX_YAML_BYTES)
-        )
+        document = jsontext.loads(text, lenient=True) if is_json else yamltext.loads(data, limit=MAX_BYTES)
     except ValueError as error:
         # It may be JSON Lines, whose first line may be the broken one.
         if is_json or re.match(r"[^\n]*\n\s*\{.*\}\s*(\n|\Z)", text):

@@ -1,16 +1,15 @@
 """The records of a JSON document or a JSON Lines file, each with its place in the file."""
 
+import io
 import json
-import re
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
 from typing import Any
 
 from django.utils.translation import gettext as _
 
 from skills.core import jsontext
 from skills.importers.items import Unreadable
-
-_LINE_END = re.compile(r"\r\n?|\n")
 
 
 def read(data: bytes, entries: Callable[[Any], Iterable[Any]]) -> Iterator[tuple[str, Any] | Unreadable]:
@@ -37,12 +36,14 @@ def _read_lines(
     text: str, fault_as_document: str, entries: Callable[[Any], Iterable[Any]]
 ) -> Iterator[tuple[str, Any] | Unreadable]:
     # Not splitlines(), which also splits at the U+2028 that a JSON string may hold.
-    lines = [(number, line) for number, line in enumerate(_LINE_END.split(text), 1) if line.strip()]
+    split = io.StringIO(text, newline=None)
+    lines = ((number, line.rstrip("\n")) for number, line in enumerate(split, 1) if line.strip())
+    first = list(islice(lines, 3))
     # An indented document that is broken somewhere gets one message, not one for each of its lines.
-    if not _look_like_records([line.strip() for _number, line in lines[:3]]):
-        yield Unreadable("", fault_as_document if lines else _("The file is empty."))
+    if not _look_like_records([line.strip() for _number, line in first]):
+        yield Unreadable("", fault_as_document if first else _("The file is empty."))
         return
-    for number, line in lines:
+    for number, line in chain(first, lines):
         place = _("line %(number)d") % {"number": number}
         try:
             document = jsontext.loads(line, lenient=True, first_line=number)
