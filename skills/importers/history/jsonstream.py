@@ -46,6 +46,11 @@ class _Cursor:
         try:
             value, end = _DECODER.raw_decode(self._window, self._at)
         except json.JSONDecodeError as error:
+            # The window may end inside a record that is sound.
+            reached = len(self._window) if error.msg.startswith("Unterminated") else error.pos
+            if reached - self._at >= MAX_RECORD:
+                reason = _("The record at line %(line)d is longer than 1 MiB.")
+                raise Broken(reason % {"line": self.line}) from None
             self._move(error.pos)
             raise self.broken(error.msg.removesuffix(" at").removesuffix(" starting")) from None
         except (RecursionError, ValueError):
