@@ -5,9 +5,12 @@ import json
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
+from itertools import count, islice, repeat
+from typing import Any
 
 from django.utils.translation import gettext as _
-from google.protobuf import json_format
+from google.protobuf import descriptor_pb2, descriptor_pool, json_format, message_factory
 from google.protobuf.message import DecodeError
 from opentelemetry.proto.collector.trace.v1 import trace_service_pb2 as service
 from opentelemetry.proto.trace.v1 import trace_pb2
@@ -16,6 +19,8 @@ from skills.core.errors import Invalid
 
 MAX_BYTES = 16 * 1024 * 1024
 MAX_TOOL_SPANS = 10_000
+# An empty span is two bytes to send and 200 to hold. Real ones reach MAX_BYTES first.
+MAX_OBJECTS = 1_000_000
 # The layers that can each describe the same call, outermost first.
 LAYERS = ("openinference", "genai", "mcp_client", "mcp_server")
 
@@ -58,8 +63,10 @@ def tool_spans(body: bytes, *, is_json: bool) -> list[Span]:
     request = service.ExportTraceServiceRequest()
     try:
         if not is_json:
+            if any(islice(_outline(body), MAX_OBJECTS, None)):
+                raise _too_many()
             request.ParseFromString(body)
-        elif isinstance(document := json.loads(body), dict):
+        elif isinstance(document := _json(body), dict):
             json_format.ParseDict(document, request, ignore_unknown_fields=True)
         else:
             raise ValueError(_("Write a JSON object, in braces."))
@@ -70,6 +77,43 @@ def tool_spans(body: bytes, *, is_json: bool) -> list[Span]:
     if len(spans) > MAX_TOOL_SPANS:
         raise Invalid.at("body", _("Send up to %(most)d tool spans at a time.") % {"most": MAX_TOOL_SPANS})
     return spans
+
+
+def _too_many() -> Invalid:
+    return Invalid.at(
+        "body", _("Send up to %(most)d spans and other objects at a time.") % {"most": MAX_OBJECTS}
+    )
+
+
+def _json(body: bytes) -> Any:
+    seen = count(1)
+
+    def counted(value: dict[str, Any]) -> dict[str, Any]:
+        if next(seen) > MAX_OBJECTS:
+            raise _too_many()
+        return value
+
+    return json.loads(body, object_hook=counted)
+
+
+@cache
+def _unread() -> Any:
+    """A message type that leaves its first two fields as bytes."""
+    file = descriptor_pb2.FileDescriptorProto(name="unread")
+    fields = file.message_type.add(name="Unread").field
+    for number, name in enumerate(("first", "second"), 1):
+        fields.add(name=name, number=number, type="TYPE_BYTES", label="LABEL_REPEATED")
+    (pool := descriptor_pool.DescriptorPool()).Add(file)
+    return message_factory.GetMessageClass(pool.FindMessageTypeByName("Unread"))
+
+
+def _outline(body: bytes) -> Iterator[str]:
+    """One word for each resource, scope and span, without building them."""
+    for resource in _unread().FromString(body).first:
+        yield "resource"
+        for scope in _unread().FromString(resource).second:
+            yield "scope"
+            yield from repeat("span", len(_unread().FromString(scope).second))
 
 
 def answer(rejected: int, reason: str, *, is_json: bool) -> bytes:
