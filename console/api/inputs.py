@@ -10,11 +10,20 @@ from skills.access import principals
 from skills.access.models import Principal, Team
 from skills.core.reasons import unknown_name
 
+MAX_ITEMS = 10_000
+
 
 class Input(serializers.Serializer):
     """A null counts as absent, unless the field gives null a meaning."""
 
     def to_internal_value(self, data: Mapping[str, Any]) -> dict[str, Any]:
+        # A list field checks its length only after it has worded an error for each item.
+        for name, field in self.fields.items():
+            if isinstance(field, serializers.ListField) and isinstance(items := data.get(name), list):
+                most = field.max_length or MAX_ITEMS
+                if len(items) > most:
+                    reason = field.error_messages["max_length"].format(max_length=most)
+                    raise serializers.ValidationError({name: reason})
         nullable = {name for name, field in self.fields.items() if field.allow_null}
         return super().to_internal_value({k: v for k, v in data.items() if v is not None or k in nullable})
 
