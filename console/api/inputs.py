@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from django.http import QueryDict
 from django.utils.translation import gettext as _
 from rest_framework import serializers
 
@@ -17,13 +18,15 @@ class Input(serializers.Serializer):
     """A null counts as absent, unless the field gives null a meaning."""
 
     def to_internal_value(self, data: Mapping[str, Any]) -> dict[str, Any]:
+        lists = {k: field for k, field in self.fields.items() if isinstance(field, serializers.ListField)}
+        if isinstance(data, QueryDict):
+            data = {name: data.getlist(name) if name in lists else data[name] for name in data}
         # A list field checks its length only after it has worded an error for each item.
-        for name, field in self.fields.items():
-            if isinstance(field, serializers.ListField) and isinstance(items := data.get(name), list):
-                most = field.max_length or MAX_ITEMS
-                if len(items) > most:
-                    reason = field.error_messages["max_length"].format(max_length=most)
-                    raise serializers.ValidationError({name: reason})
+        for name, field in lists.items():
+            most = field.max_length or MAX_ITEMS
+            if isinstance(items := data.get(name), list) and len(items) > most:
+                reason = field.error_messages["max_length"].format(max_length=most)
+                raise serializers.ValidationError({name: reason})
         nullable = {name for name, field in self.fields.items() if field.allow_null}
         return super().to_internal_value({k: v for k, v in data.items() if v is not None or k in nullable})
 
