@@ -38,6 +38,7 @@ def is_sensitive(name: str) -> bool:
     return bool(_SENSITIVE.search(_folded(name[-64:])))
 
 
+@lru_cache(maxsize=8192)
 def _marked(shape: Shape) -> bool | None:
     """What a schema says about a field. `x-sensitive: false` clears one that only sounds secret."""
     if said := shape.values("x-sensitive"):
