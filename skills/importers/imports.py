@@ -85,7 +85,8 @@ def preview(
 
 def chosen(items: list[Item | Unreadable], only: Collection[str] | None) -> list[Item | Unreadable]:
     """`only` holds names without the prefix, or places such as GET /pets."""
-    if only is None:
+    # Why the whole file cannot be read says more than that it lacks the items.
+    if only is None or all(isinstance(item, Unreadable) and not item.place for item in items):
         return items
     missing = [Unreadable(label[:128], _("The file has no such item.")) for label in lacking(items, only)]
     return [*picked(items, only), *missing]
