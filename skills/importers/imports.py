@@ -13,7 +13,7 @@ from skills.access.models import Principal
 from skills.core import jsontext
 from skills.core.errors import Conflict, Invalid, Refusal
 from skills.core.names import check_name
-from skills.importers import agent_skills, documents, order, trees
+from skills.importers import agent_skills, documents, expansion, order, trees
 from skills.importers.items import Item, Unreadable
 from skills.packages import contents
 from skills.registry import definition, drafts
@@ -109,7 +109,8 @@ def read(file_name: str, data: bytes, *, base_url: str = "", folder: str = "") -
     found: Iterable[Item | Unreadable]
     path = PurePath(file_name)
     if data.startswith((b"PK\x03", b"PK\x05")) or path.suffix.lower() == ".zip":
-        found = trees.read_zip(data, path.stem, base_url)
+        with expansion.shared():
+            found = list(islice(trees.read_zip(data, path.stem, base_url), MAX_ITEMS + 1))
     elif path.suffix.lower() == ".md" or agent_skills.looks_like(data):
         found = [
             agent_skills.read("", {"SKILL.md": data}, folder if path.stem.lower() == "skill" else path.stem)

@@ -8,12 +8,14 @@ import yaml
 from django.utils.translation import gettext as _
 
 from skills.core import jsontext
+from skills.importers import expansion
 
 MAX_BYTES = 256 * 1024
 # References repeat what they point at, so a short file can stand for a huge document.
 MAX_EXPANDED = 1024 * 1024
 MAX_GROWTH = 20
 MAX_NODES = 3_000_000
+MAX_ADDED_TO_ZIP = 64 * 1024 * 1024
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,30})(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?")
 _NULLS = ("", "~", "null")
 _BOOLEANS = {"true": True, "false": False}
@@ -73,6 +75,7 @@ class _Composer:
     def __init__(self, events: Iterator[Any], room: int) -> None:
         self._events, self._room = events, room
         self._size = self._count = 0
+        self._added = expansion.tally()
         self._anchors: dict[str, tuple[yaml.Node, int, int]] = {}
 
     def document(self) -> yaml.Node | None:
@@ -94,6 +97,10 @@ class _Composer:
                 raise ValueError(_at(event.start_mark, cause))
             node, size, count = self._anchors[event.anchor]
             self._grow(size, count)
+            self._added["size"] += size
+            self._added["count"] += count
+            if self._added["size"] > MAX_ADDED_TO_ZIP or self._added["count"] > MAX_NODES:
+                raise ValueError(_("The YAML aliases in the zip repeat too much in all. Split it."))
             return node
         if event.tag not in _TAGS:
             raise ValueError(_at(event.start_mark, _("remove the tag that starts with !")))

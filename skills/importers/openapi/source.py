@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 
 from skills.core import jsontext
 from skills.core.schemas import Schema, resolve
+from skills.importers import expansion
 from skills.importers.openapi import keywords
 
 MAX_CHAIN = 64
@@ -47,14 +48,14 @@ class Source:
         self.document = document
         self.is_swagger = "openapi" not in document
         self._reads_siblings = not self.is_swagger and not text(document["openapi"]).startswith("3.0")
-        self._left = MAX_WRITTEN_BYTES
+        self._spent = expansion.tally()
         # Each entry holds its node, whose id could otherwise be reused.
         self._flat: dict[int, tuple[Any, Schema]] = {}
         _bind_references(document, ())
 
     def spend(self, size: int = STEP_BYTES) -> None:
-        self._left -= size
-        if self._left < 0:
+        self._spent["written"] += size
+        if self._spent["written"] > MAX_WRITTEN_BYTES:
             reason = _("With its references written out, the document is over %(limit)d MiB. Split it.")
             raise Unusable(reason % {"limit": MAX_WRITTEN_BYTES >> 20})
 
