@@ -1,6 +1,7 @@
 """Fixtures that start real processes and servers."""
 
 import os
+import resource
 import shutil
 from contextlib import ExitStack
 
@@ -27,6 +28,23 @@ def server():
 def fresh_server():
     with Server() as started:
         yield started
+
+
+@pytest.fixture(scope="session")
+def capped_server():
+    with Server() as started:
+        for pid in started.children().values():
+            resource.prlimit(pid, resource.RLIMIT_DATA, (2 << 30, 2 << 30))
+        yield started
+
+
+@pytest.fixture
+def capped(capped_server):
+    """Like `server`, with 2 GiB for each process. None may die or log a crash during the test."""
+    children, logged = capped_server.children(), len(capped_server.log)
+    yield capped_server
+    assert "Traceback" not in capped_server.log[logged:]
+    assert capped_server.children() == children
 
 
 @pytest.fixture(scope="module")
