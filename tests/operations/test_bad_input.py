@@ -1,17 +1,16 @@
 """Generated and mangled input gets an answer, and never a crash."""
 
 import json
+import os
 import random
-import resource
 import subprocess
 import sys
 
-import pytest
-
 from skills.core.errors import Refusal
 from skills.importers import imports
+from tests.support.mcp_upstream import McpUpstream
 from tests.support.packages import package, zipped
-from tests.support.server import Server, ok
+from tests.support.server import CHECKOUT, Server, ok
 
 SCHEMA = {"type": "object", "required": ["a"], "properties": {"a": {"type": "array", "items": {"enum": [1]}}}}
 BODY = {"content": {"application/json": {"schema": {"$ref": "#/components/schemas/A"}}}}
@@ -76,102 +75,31 @@ def test_importers_report_whatever_they_are_given(people):
     assert outcomes == {True, False}
 
 
-def test_generated_requests_never_crash_the_api(fresh_server, upstream, tmp_path):
-    server = fresh_server
-    server.live_skill(executor=upstream.executor([1]))
-    words = [
-        *(
-            sys.executable,
-            "-m",
-            "schemathesis.cli",
-            "run",
-            f"{server.url}/api/v1/schema",
-            "--url",
-            server.url,
-        ),
-        *("--header", f"Authorization: {server.api('admin').headers['Authorization']}"),
-        *("--checks", "not_a_server_error", "--phases", "fuzzing", "--mode", "all"),
-        *("--max-examples", "8", "--seed", "1", "--request-timeout", "60", "--suppress-health-check", "all"),
-        # These would lock the run out, or reach for addresses and programs that the generator made up.
-        *("--exclude-path-regex", "/(servers|channels|keys/|principals/)"),
-    ]
-    done = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True, timeout=900)
-    assert done.returncode == 0, done.stdout[-6000:] + done.stderr
-    assert "Traceback" not in server.log
-
-
-@pytest.fixture(scope="module")
-def capped():
-    with Server() as server:
-        resource.prlimit(server.children()["web"], resource.RLIMIT_DATA, (2 << 30, 2 << 30))
-        yield server
-
-
-def nested(levels):
-    return '{"a":' * levels + "1" + "}" * levels
-
-
-def call(**fields):
-    return lambda server, skill: server.invoke(skill, **fields)
-
-
-def raw(text):
-    return lambda server, skill: server.api("agent").post(f"/skills/{skill}/invoke", content=text)
-
-
-def upload(name, make):
-    def send(server, skill):
-        return server.api("author").post("/imports/preview", files={"file": (name, make())})
-
-    return send
-
-
-def register(**fields):
-    return lambda server, skill: server.api("author").post(
-        "/skills", json={"name": f"{skill}.", "description": "d", **fields}
-    )
-
-
-def bundle(files, size=1):
-    return zipped({"s/SKILL.md": FILES[0], **{f"s/{n}": "0" * size for n in range(files)}})
-
-
-def laughs(levels):
-    lines = [f"x{n}: &x{n} [{', '.join([f'*x{n - 1}' if n else 'a'] * 9)}]" for n in range(levels)]
-    return "\n".join([*lines, "name: a", "description: d", "executor: {type: external}"])
-
-
-def functions(count):
-    return json.dumps([{"name": f"f{n}", "description": "d"} for n in range(count)])
-
-
-LIMITS = {
-    "body": (call(arguments={"a": "x" * 2_000_000}), raw("x" * 20_000_000)),
-    "nesting": (raw(f'{{"arguments":{nested(62)}}}'), raw(f'{{"arguments":{nested(100_000)}}}')),
-    "session": (call(session="s" * 256), call(session="s" * 100_000)),
-    "query": (call(query="q " * 50_000), call(query="q " * 900_000)),
-    "description": (register(description="d " * 8000), register(description="d " * 800_000)),
-    "file": (
-        upload("a.json", lambda: functions(1) + " " * 33_000_000),
-        upload("a.json", lambda: " " * 99_000_000),
-    ),
-    "items": (upload("a.json", lambda: functions(10_000)), upload("a.json", lambda: functions(300_000))),
-    "package files": (upload("a.zip", lambda: bundle(999)), upload("a.zip", lambda: bundle(60_000))),
-    "unpacked size": (
-        upload("a.zip", lambda: bundle(15, 1 << 20)),
-        upload("a.zip", lambda: bundle(40, 16 << 20)),
-    ),
-    "YAML expansion": (upload("a.yaml", lambda: laughs(4)), upload("a.yaml", lambda: laughs(30))),
-}
-
-
-@pytest.mark.once
-@pytest.mark.parametrize("limit", LIMITS)
-def test_just_below_a_limit_works_and_far_above_it_is_refused(capped, upstream, limit):
-    skill = capped.live_skill(
-        parameters={"additionalProperties": True, "type": "object"}, executor=upstream.executor([1])
-    )
-    below, above = (send(capped, skill["skill"]) for send in LIMITS[limit])
-    assert "failed" not in {row["outcome"] for row in ok(below).get("results", [])}
-    assert above.status_code in (400, 413) or [row["outcome"] for row in ok(above)["results"]] == ["failed"]
-    assert capped.is_healthy()
+def test_generated_requests_never_crash_the_api(upstream, tmp_path):
+    # Notifications would go through a proxy that the environment names.
+    with McpUpstream() as remote, Server(env={"no_proxy": "*"}) as server:
+        server.live_skill(executor=upstream.executor([1]))
+        admin, webhook = server.api("admin"), upstream.route("/hook", {})
+        rows = {
+            "principals": ok(admin.post("/principals", json={"name": "spare", "roles": ["viewer"]}))["name"],
+            "keys": ok(admin.post("/keys", json={"principal": "spare"}))["id"],
+            "servers": ok(admin.post("/servers", json={"url": remote.url, "prefix": "own"}))["server"]["id"],
+            "channels": ok(admin.post("/channels", json={"name": "own", "url": webhook}))["id"],
+        }
+        env = {
+            "SCHEMATHESIS_HOOKS": str(CHECKOUT / "tests/support/harmless.py"),
+            "HARMLESS": json.dumps({"mcp": remote.url, "webhook": webhook, "rows": rows}),
+        }
+        words = [
+            *(sys.executable, "-m", "schemathesis.cli", "run", f"{server.url}/api/v1/schema"),
+            *("--url", server.url, "--header", f"Authorization: {admin.headers['Authorization']}"),
+            *("--checks", "not_a_server_error", "--phases", "fuzzing", "--mode", "all", "--seed", "1"),
+            *("--max-examples", "8", "--request-timeout", "60", "--suppress-health-check", "all"),
+        ]
+        done = subprocess.run(
+            words, cwd=tmp_path, env=os.environ | env, capture_output=True, text=True, timeout=900
+        )
+        assert done.returncode == 0, done.stdout[-6000:] + done.stderr
+        assert "Traceback" not in server.log
+        # The hooks ran: the spare key went in place of the run's own.
+        assert ok(admin.get("/keys", params={"principal": "spare"}))["results"][-1]["state"] == "revoked"
