@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 
 from skills.core import jsontext
 from skills.core.schemas import Schema, resolve
+from skills.importers import expansion
 from skills.importers.openapi import keywords
 
 MAX_CHAIN = 64
@@ -47,14 +48,14 @@ class Source:
         self.document = document
         self.is_swagger = "openapi" not in document
         self._reads_siblings = not self.is_swagger and not text(document["openapi"]).startswith("3.0")
-        self._left = MAX_WRITTEN_BYTES
+        self._spent = expansion.tally()
         # Each entry holds its node, whose id could otherwise be reused.
         self._flat: dict[int, tuple[Any, Schema]] = {}
         _bind_references(document, ())
 
     def spend(self, size: int = STEP_BYTES) -> None:
-        self._left -= size
-        if self._left < 0:
+        self._spent["written"] += size
+        if self._spent["written"] > MAX_WRITTEN_BYTES:
             reason = _("With its references written out, the document is over %(limit)d MiB. Split it.")
             raise Unusable(reason % {"limit": MAX_WRITTEN_BYTES >> 20})
 
@@ -68,7 +69,7 @@ class Source:
     def follow(self, node: Any) -> dict[str, Any]:
         """A path, parameter, body, response or security scheme, which may be given by reference."""
         self.spend()
-        for _step in range(MAX_CHAIN):
+        for _step in range(MAX_CHAIN + 1):
             if "$ref" not in mapping(node):
                 return mapping(node)
             if not isinstance(target := self.target(node), dict):
@@ -80,7 +81,7 @@ class Source:
     def alias(self, node: Any) -> tuple[Any, str, Schema]:
         """Looks through references that add only notes. Gives the schema, its name, and those notes."""
         name, notes = "", dict[str, Any]()
-        for _step in range(MAX_CHAIN):
+        for _step in range(MAX_CHAIN + 1):
             own = self._own(node)
             said = {key for key in own if key not in NOTES and key in keywords.KNOWN}
             if said == {"$ref"} and isinstance(target := self.target(node), dict):
