@@ -1,6 +1,7 @@
 """The Celery app. A message carries only the ids of calls, and may be lost or repeated."""
 
 import logging
+from uuid import uuid4
 
 from celery import Celery
 from django.conf import settings
@@ -22,7 +23,6 @@ app.conf.update(
     worker_prefetch_multiplier=2,
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
-    task_publish_retry_policy={"max_retries": 1, "interval_start": 0},
 )
 if settings.REDIS_URL:
     app.conf.update(
@@ -43,7 +43,16 @@ else:
 
 
 def enqueue(*call_ids: str) -> None:
+    """The least message that Celery's protocol allows, which costs half of what `send_task` does."""
+    headers = {"lang": "py", "task": RUN_CALL, "id": str(uuid4())}
     try:
-        app.send_task(RUN_CALL, call_ids, queue=CALLS, ignore_result=True)
+        with app.producer_pool.acquire(block=True) as producer:
+            producer.publish(
+                (call_ids, {}, {}),
+                routing_key=CALLS,
+                headers=headers,
+                retry=True,
+                retry_policy={"max_retries": 1, "interval_start": 0},
+            )
     except (OperationalError, OSError) as error:
         logger.warning("The broker is down (%s), so these wait for the sweep: %s", error, " ".join(call_ids))

@@ -15,20 +15,20 @@ from console.celery import enqueue
 from console.runtime import endings
 from console.runtime.threads import Desk
 from skills.access import keys
-from skills.access.generation import Snapshot, snapshot
 from skills.access.models import ApiKey, Principal
 from skills.core.turns import release_connection
 from skills.execution import answers, intake
 from skills.execution.answers import Answer
+from skills.execution.outlook import Outlook, outlook
 
 # How long a waiting call may sit in the queue before the caller is told to poll.
 QUEUE_PATIENCE_SECONDS = 30
 _POLL_SECONDS = 1
-_REMEMBERED = 4096
+_REMEMBERED = 1024
 
 _waiting: dict[str, list[asyncio.Event]] = {}
-# A quick call can end before its request has begun to wait.
-_ended: OrderedDict[str, None] = OrderedDict()
+# What was last announced. A quick call can end before its request has begun to wait.
+_ended: OrderedDict[str, str] = OrderedDict()
 _blocked: dict[str, threading.Event] = {}
 
 
@@ -36,33 +36,33 @@ class Pass(NamedTuple):
     """A usable key, and the state of things in which it was checked. It holds for one request."""
 
     key: ApiKey
-    cached: Snapshot
+    now: Outlook
 
 
 def start_listening() -> None:
     loop = asyncio.get_running_loop()
 
     def listen() -> None:
-        for call_ids in endings.listen():
-            loop.call_soon_threadsafe(_wake, call_ids)
+        for ended in endings.listen():
+            loop.call_soon_threadsafe(_wake, ended)
 
     threading.Thread(target=listen, name="endings", daemon=True).start()
 
 
-def _wake(call_ids: list[str]) -> None:
-    for call_id in call_ids:
+def _wake(ended: dict[str, str]) -> None:
+    _ended.update(ended)
+    for call_id in ended:
         for event in _waiting.get(call_id, ()):
             event.set()
         if blocked := _blocked.get(call_id):
             blocked.set()
-        _ended[call_id] = None
     while len(_ended) > _REMEMBERED:
         _ended.popitem(last=False)
 
 
 def _check_keys(headers: Sequence[str]) -> list[Pass | None]:
-    cached = snapshot()
-    return [Pass(key, cached) if (key := keys.authenticate(header, cached)) else None for header in headers]
+    now = outlook()
+    return [Pass(key, now) if (key := keys.authenticate(header, now.cached)) else None for header in headers]
 
 
 def _accept(asked: Sequence[intake.Asked]) -> list[intake.Ticket | Exception]:
@@ -82,7 +82,7 @@ async def authenticate(authorization: str) -> Pass | None:
 
 
 async def call(holder: Pass, request: intake.Request, *, wait: bool = True) -> Answer:
-    ticket = await _calls.ask(intake.Asked(holder.key.principal, request, holder.cached))
+    ticket = await _calls.ask(intake.Asked(holder.key.principal, request, holder.now))
     if not wait or ticket.answer.body["status"] != "pending":
         return ticket.answer
     call_id, ended = ticket.answer.body["call_id"], asyncio.Event()
@@ -104,6 +104,8 @@ async def _ending(call_id: str, timeout_seconds: float, ended: asyncio.Event) ->
         await ended.wait()
         poll.cancel()
         ended.clear()
+        if (heard := answers.unsealed(_ended.get(call_id, ""))) and heard.body["call_id"] == call_id:
+            return heard
         # The call is on record, so the caller can wait out a database that is restarting.
         with suppress(OperationalError):
             if answer := await _answers.ask(call_id):

@@ -29,7 +29,7 @@ class Job(NamedTuple):
 
 
 SCHEDULE = {
-    "sweep": Job(5, lambda: sweep.sweep(enqueue, endings.announce)),
+    "sweep": Job(5, lambda: sweep.sweep(enqueue, lambda call_id: endings.announce({call_id: ""}))),
     "judge": Job(2, judge.run),
     "forget_sessions_of_rollouts": Job(3600, ledger.forget_ended),
     "rollups": Job(5, counting.catch_up),

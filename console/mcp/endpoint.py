@@ -7,16 +7,16 @@ from urllib.parse import parse_qs
 
 from console import gateway
 from console.wire import Receive, Scope, Send, header, send_error
-from skills.access.generation import Snapshot
 from skills.access.models import ApiKey
 from skills.execution.intake import TEXT_LIMITS
+from skills.execution.outlook import Outlook
 
 _application: asyncio.Future[Any]
 
 
 class Caller(NamedTuple):
     key: ApiKey
-    cached: Snapshot
+    now: Outlook
     session: str
     searches: bool
 

@@ -34,7 +34,9 @@ def listed(caller: Caller, revision: str) -> list[Declaration]:
     if caller.searches:
         return [_on_the_wire(tool, revision) for tool in (own_tools.FIND, own_tools.CALL)]
     principal = caller.key.principal
-    tools = _declared(serving.versions_for(principal, caller.session, caller.cached), caller.cached, revision)
+    tools = _declared(
+        serving.versions_for(principal, caller.session, caller.now.cached), caller.now.cached, revision
+    )
     # An agent whose results always fit is spared a tool that it would never use.
     return (
         [*tools, _on_the_wire(own_tools.READ, revision)]
@@ -90,7 +92,7 @@ def find(caller: Caller, arguments: Any) -> dict[str, Any]:
         session=caller.session,
         source=Source.MCP,
     )
-    found = _declared([result.version for result in ranking.results], caller.cached, _PORTABLE)
+    found = _declared([result.version for result in ranking.results], caller.now.cached, _PORTABLE)
     return {
         "route_id": str(ranking.route.pk),
         "matched": ranking.route.matched,

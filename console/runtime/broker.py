@@ -39,6 +39,10 @@ class Channel(virtual.Channel):
     def _put(self, queue: str, message: Any, **options: Any) -> None:
         folder, name = self._folder(queue), f"{time.time_ns()}-{uuid4().hex}"
         draft = folder.with_name(f"{name}.draft")
+        if queue not in self._listed:
+            # The worker, which declares the queue, may not have started yet.
+            self._new_queue(queue)
+            self._listed[queue] = []
         draft.write_text(json.dumps(message))
         draft.rename(folder / name)
         ring(folder.with_suffix(".bell"))

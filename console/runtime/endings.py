@@ -1,7 +1,8 @@
-"""Telling web processes that calls have ended. Only a hint: the answers themselves are in the database."""
+"""Telling web processes that calls have ended. Only a hint: every answer is in the database too."""
 
 import os
-from collections.abc import Iterator
+import select
+from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path
 from uuid import uuid4
@@ -11,6 +12,8 @@ from django.conf import settings
 from console.runtime.bell import Bell, ring
 
 _ID_BYTES = 36
+# A pipe keeps this much together.
+_NOTE_BYTES = select.PIPE_BUF
 
 
 @cache
@@ -19,9 +22,19 @@ def _bells() -> Path:
     return folder
 
 
-def announce(*call_ids: str) -> None:
-    """A pipe keeps 4,096 bytes together, so give at most 113 ids."""
-    note = "".join(call_ids).encode()
+def announce(ended: Mapping[str, str]) -> None:
+    """Takes sealed answers by the call's id. One that is short goes along, which saves reading it."""
+    note = b""
+    for call_id, sealed in ended.items():
+        line = f"{call_id}{sealed if _ID_BYTES + len(sealed) < _NOTE_BYTES else ''}\n".encode()
+        if len(note) + len(line) > _NOTE_BYTES:
+            _send(note)
+            note = b""
+        note += line
+    _send(note)
+
+
+def _send(note: bytes) -> None:
     if settings.REDIS_URL:
         from console.runtime import through_redis
 
@@ -32,14 +45,12 @@ def announce(*call_ids: str) -> None:
             Path(entry).unlink(missing_ok=True)
 
 
-def listen() -> Iterator[list[str]]:
-    """The ids of the calls that end from now on. Blocks for ever."""
-    unread = b""
+def listen() -> Iterator[dict[str, str]]:
+    """What is announced from now on. Blocks for ever."""
+    unread = ""
     for note in _notes():
-        unread += note
-        ends = range(_ID_BYTES, len(unread) + 1, _ID_BYTES)
-        yield [unread[end - _ID_BYTES : end].decode() for end in ends]
-        unread = unread[len(ends) * _ID_BYTES :]
+        *lines, unread = (unread + note.decode()).split("\n")
+        yield {line[:_ID_BYTES]: line[_ID_BYTES:] for line in lines}
 
 
 def _notes() -> Iterator[bytes]:

@@ -12,6 +12,8 @@ from skills.core import rows
 
 T = TypeVar("T")
 
+TOKEN = "SELECT token FROM skills_generation"
+
 
 @contextmanager
 def governed_change() -> Iterator[None]:
@@ -51,8 +53,12 @@ _current = Snapshot(-1)
 
 
 def snapshot() -> Snapshot:
+    return snapshot_at(rows.select(TOKEN)[0][0])
+
+
+def snapshot_at(token: int) -> Snapshot:
+    """For code that has read TOKEN as a part of another query."""
     global _current
-    ((token,),) = rows.select("SELECT token FROM skills_generation")
     current = _current
     if current.token != token:
         current = _current = Snapshot(token)

@@ -40,16 +40,23 @@ def update(model: type[Model], changes: Sequence[tuple[Mapping[str, Any], Mappin
 
 def commit(first: Step, *others: Step) -> set[Any]:
     """The primary keys for which the first step took effect. The other steps are made only for those."""
+    return commit_and_read("", first, *others)[0]
+
+
+def commit_and_read(query: str, first: Step, *others: Step) -> tuple[set[Any], set[Any]]:
+    """Also gives the values of a query for one column of another table."""
     database = rows.database()
     if database.vendor == "postgresql":
         steps = (first, *others)
         sql = _one_statement(tuple((step.model, step.tested, step.written) for step in steps))
-        return {pk for (pk,) in rows.select(sql, [_as_json(step, database) for step in steps])}
+        sql += f" UNION ALL SELECT NULL, * FROM ({query}) AS also" if query else ""
+        found = rows.select(sql, [_as_json(step, database) for step in steps])
+        return {pk for pk, _value in found if pk is not None}, {value for pk, value in found if pk is None}
     with writing(one_statement=not others and len(first.rows) == 1), database.cursor() as cursor:
         done = {pk for pk in first.rows if _write(first, [pk], cursor)}
         for step in others:
             _write(step, [pk for pk in step.rows if pk in done], cursor)
-        return done
+        return done, {value for (value,) in cursor.execute(query)} if query else set()
 
 
 def _all_columns(step: Step) -> rows.Columns:
@@ -86,15 +93,16 @@ def _one_statement(steps: tuple[tuple[type[Model], tuple[str, ...], tuple[str, .
         columns, given = rows.columns(model, written and tested + written), f"given{number}"
         types = ", ".join(f'"{n}" {field.db_type(rows.database())}' for n, field in enumerate(columns.fields))
         its_key = f'"{columns.names.index(key)}"'
-        only_done = f" WHERE {its_key} IN (SELECT * FROM step0)" if number else ""
-        parts.append(f"{given} AS (SELECT * FROM json_to_recordset(%s::json) AS r({types}){only_done})")
+        wanted = f"{its_key} IN (SELECT * FROM step0)" if number else "TRUE"
+        source = f"json_to_recordset(%s::json) AS r({types})"
+        parts.append(
+            f"{given} AS MATERIALIZED (SELECT * FROM {source} WHERE {rows.few(its_key)} AND {wanted})"
+        )
         if tested:
             pairs = [f'{name} = {given}."{n}"' for n, name in enumerate(columns.names)]
-            # The join alone would be planned for a hundred rows, and read the whole table.
-            tests = [*pairs[: len(tested)], f"{key} = ANY(ARRAY(SELECT {its_key} FROM {given}))"]
-            settings = ", ".join(pairs[len(tested) :])
-            write = f"UPDATE {table} SET {settings} FROM {given} WHERE {' AND '.join(tests)}"
+            tests, settings = " AND ".join(pairs[: len(tested)]), ", ".join(pairs[len(tested) :])
+            write = f"UPDATE {table} SET {settings} FROM {given} WHERE {tests}"
         else:
             write = f"INSERT INTO {table} ({columns.listed}) SELECT * FROM {given}"
         parts.append(f"step{number} AS ({write} RETURNING {key})")
-    return f"WITH {', '.join(parts)} SELECT * FROM step0"
+    return f"WITH {', '.join(parts)} SELECT *, NULL FROM step0"

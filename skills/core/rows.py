@@ -3,8 +3,9 @@
 The ORM spends ten times as long on compiling such a statement as the database does on running it.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
+from itertools import islice
 from operator import attrgetter
 from typing import Any, TypeVar
 
@@ -27,6 +28,7 @@ class Columns:
         )
         self.names = [f'"{field.column}"' for field in self.fields]
         self.listed = ", ".join(self.names)
+        self.qualified = ", ".join(f'"{meta.db_table}".{name}' for name in self.names)
         self.read: Callable[[Model], Any] = attrgetter(*(field.attname for field in self.fields))
         targets = [field.target_field if field.is_relation else field for field in self.fields]
         # For these, even a text or a number must be converted.
@@ -96,18 +98,32 @@ def insert_values(model: type[Model], rows: Iterable[Iterable[Any]]) -> None:
         cursor.executemany(insertion(model), [every.prepared(row, connection) for row in rows])
 
 
-def values(model: type[Model], names: tuple[str, ...] | None, pks: Sequence[Any]) -> list[list[Any]]:
-    """Those fields, or all, of the rows with these primary keys, in no order."""
-    connection, wanted, key = database(), columns(model, names), columns(model, ("pk",))
+def among(model: type[Model], pks: Sequence[Any]) -> tuple[str, list[Any]]:
+    """The test for rows with these primary keys, and its values."""
+    connection, key = database(), columns(model, ("pk",))
     given = [key.prepared([pk], connection)[0] for pk in pks]
-    start = f'SELECT {wanted.listed} FROM "{model._meta.db_table}" WHERE {key.listed}'
-    if connection.vendor == "postgresql":
-        # One prepared statement for any number of keys.
-        found = select(f"{start} = ANY(%s)", ["{" + ",".join(map(str, given)) + "}"])
-    else:
-        found = select(f"{start} IN ({', '.join(['%s'] * len(given))})", given)
-    return [wanted.converted(row, connection) for row in found]
+    if connection.vendor != "postgresql":
+        return f"{key.qualified} IN ({', '.join(['%s'] * len(given))})", given
+    keys = f"SELECT key FROM unnest(%s::{key.fields[0].db_type(connection)}[]) AS key WHERE {few('key')}"
+    return f"{key.qualified} IN ({keys})", ["{" + ",".join(map(str, given)) + "}"]
 
 
-def instances(model: type[M], pks: Sequence[Any]) -> list[M]:
-    return [model.from_db(DEFAULT_DB_ALIAS, (), row) for row in values(model, None, pks)]
+def few(key: str) -> str:
+    """A test that every key passes, and that PostgreSQL takes to leave one row.
+
+    It then looks each key up. Planning for its default of 10 or 100, it reads tables of thousands whole.
+    """
+    return f"num_nonnulls({key}) = 1"
+
+
+def values(model: type[Model], names: tuple[str, ...], pks: Sequence[Any]) -> list[list[Any]]:
+    """Those fields of the rows with these primary keys, in no order."""
+    wanted, (test, given) = columns(model, names), among(model, pks)
+    found = select(f'SELECT {wanted.listed} FROM "{model._meta.db_table}" WHERE {test}', given)
+    return [wanted.converted(row, database()) for row in found]
+
+
+def instance(model: type[M], row: Iterator[Any]) -> M:
+    """From the next values of a row that was selected with the model's columns."""
+    every = columns(model)
+    return model.from_db(DEFAULT_DB_ALIAS, (), every.converted(islice(row, len(every.names)), database()))

@@ -97,5 +97,9 @@ def stored(call_id: UUID | str) -> Answer | None:
 
 
 def all_stored(call_ids: Sequence[str]) -> list[Answer | None]:
-    kept = {str(pk): sealed for pk, sealed in rows.values(WorkingCopy, ("pk", "answer"), call_ids) if sealed}
-    return [Answer(**sealing.unseal(kept[pk])) if pk in kept else None for pk in call_ids]
+    kept = {str(pk): sealed for pk, sealed in rows.values(WorkingCopy, ("pk", "answer"), call_ids)}
+    return [unsealed(kept.get(pk, "")) for pk in call_ids]
+
+
+def unsealed(sealed: str) -> Answer | None:
+    return Answer(**sealing.unseal(sealed)) if sealed else None

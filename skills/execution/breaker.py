@@ -13,6 +13,9 @@ from skills.core.turns import writing
 from skills.executors.base import Failure
 from skills.registry.models import Version
 
+# The versions whose last call failed. Every other breaker is closed, and need not be asked.
+TROUBLED = "SELECT version_id FROM skills_breaker WHERE failures > 0"
+
 
 class Verdict(NamedTuple):
     """What one call says of its version."""
@@ -20,11 +23,6 @@ class Verdict(NamedTuple):
     version: Version
     failed: bool
     is_probe: bool
-
-
-def troubled() -> set[int]:
-    """The versions whose last call failed. Every other breaker is closed, and need not be asked."""
-    return {pk for (pk,) in rows.select("SELECT version_id FROM skills_breaker WHERE failures > 0")}
 
 
 def open_until(version: Version) -> datetime | None:
@@ -60,16 +58,13 @@ def admit(version: Version) -> bool:
     raise _refusal(until)
 
 
-def settle(verdicts: Sequence[Verdict]) -> None:
-    """Count how calls ended, in that order."""
-    counting = [verdict for verdict in verdicts if verdict.version.rules.breaker_failures]
-    # Read first: most successes have nothing to reset.
-    failing = troubled() if counting else set()
-    for verdict in counting:
-        if verdict.failed or verdict.version.pk in failing:
-            failing.add(verdict.version.pk)
+def settle(verdicts: Sequence[Verdict], troubled: set[int]) -> None:
+    """Count how calls ended, in that order. Most successes have nothing to reset."""
+    for version, failed, is_probe in verdicts:
+        if version.rules.breaker_failures and (failed or version.pk in troubled):
+            troubled = troubled | {version.pk}
             with writing():
-                _count(*verdict)
+                _count(version, failed, is_probe)
 
 
 def _count(version: Version, failed: bool, is_probe: bool) -> None:

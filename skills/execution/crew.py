@@ -14,6 +14,9 @@ from skills.execution import records, worker
 
 logger = logging.getLogger(__name__)
 
+# Takes the sealed answer of each call, by its id.
+Announce = Callable[[dict[str, str]], None]
+
 # How long a call that has ended waits for the others of its message.
 _LINGER_SECONDS = 0.005
 _LOOK_FOR_PLACES_SECONDS = 0.05
@@ -23,7 +26,7 @@ _places = threading.Semaphore(settings.WORKER_THREADS)
 _threads = ThreadPoolExecutor(settings.WORKER_THREADS, thread_name_prefix="call")
 
 
-def run(call_ids: Sequence[str], announce: Callable[..., None], is_stopping: Callable[[], bool]) -> None:
+def run(call_ids: Sequence[str], announce: Announce, is_stopping: Callable[[], bool]) -> None:
     """Returns when all have ended. A call is claimed only when it can start, and else stays queued."""
     waiting = list(call_ids)
     running: set[Future[records.Closing | None]] = set()
@@ -71,7 +74,7 @@ def _execute(call_id: str, execution: worker.Execution) -> records.Closing | Non
         release_connection()
 
 
-def _record(ended: Iterable[records.Closing | None], announce: Callable[..., None]) -> None:
+def _record(ended: Iterable[records.Closing | None], announce: Announce) -> None:
     closings = [each for each in ended if each]
     try:
         written = records.finish_all(closings)
@@ -85,4 +88,4 @@ def _record(ended: Iterable[records.Closing | None], announce: Callable[..., Non
         return
     release_connection()
     if written:
-        announce(*(str(each.work.pk) for each in written))
+        announce({str(each.work.pk): each.changes["answer"] for each in written})

@@ -11,7 +11,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from skills.access import policy
-from skills.access.generation import Snapshot, snapshot
+from skills.access.generation import Snapshot
 from skills.access.models import ApiKey, Effect, Principal
 from skills.calls import routes
 from skills.calls.models import Call, Source, Status, WorkingCopy
@@ -21,6 +21,7 @@ from skills.core.redaction import Redactor
 from skills.core.turns import writing
 from skills.execution import breaker, limits, records, schemas, trials
 from skills.execution.answers import Answer, answer, stored
+from skills.execution.outlook import Outlook, outlook
 from skills.executors.base import MAX_DEPTH, Failure
 from skills.registry.models import Version
 from skills.rollout import serving
@@ -74,24 +75,16 @@ class Asked(NamedTuple):
     actor: Principal
     request: Request
     # Taken after the request arrived.
-    cached: Snapshot
-
-
-@dataclass
-class _Batch:
-    """What calls that are accepted together share: one reading of the breakers, and one commit."""
-
-    troubled: set[int]
-    unwritten: list[WorkingCopy] = field(default_factory=list)
+    now: Outlook
 
 
 def accept(actor: Principal, request: Request) -> Ticket:
-    return _accept(actor, request, snapshot())
+    return _accept(actor, request, outlook())
 
 
 def accept_all(asked: Sequence[Asked]) -> list[Ticket | Exception]:
-    """The error of one call is its own, and the others go on."""
-    batch = _Batch(breaker.troubled())
+    """As many as can share one commit. The error of one call is its own, and the others go on."""
+    batch: list[WorkingCopy] = []
     tickets: list[Ticket | Exception] = []
     for each in asked:
         try:
@@ -101,7 +94,7 @@ def accept_all(asked: Sequence[Asked]) -> list[Ticket | Exception]:
             break
         except Exception as error:
             tickets.append(error)
-    errors = _write(batch.unwritten) if batch.unwritten else {}
+    errors = _write(batch) if batch else {}
     return [errors.get(t.work.pk, t) if isinstance(t, Ticket) and t.work else t for t in tickets]
 
 
@@ -119,7 +112,9 @@ def _insert(works: list[WorkingCopy]) -> None:
     commits.commit(commits.insert([work.call for work in works]), commits.insert(works))
 
 
-def _accept(actor: Principal, request: Request, cached: Snapshot, batch: _Batch | None = None) -> Ticket:
+def _accept(
+    actor: Principal, request: Request, now: Outlook, batch: list[WorkingCopy] | None = None
+) -> Ticket:
     call = Call(
         skill_name=jsontext.storable(request.skill, 128),
         caller=actor,
@@ -132,7 +127,7 @@ def _accept(actor: Principal, request: Request, cached: Snapshot, batch: _Batch 
     work = WorkingCopy(call=call, trace=request.trace, due=timezone.now() + REPUBLISH_AFTER)
     arguments = schemas.as_sent(request.arguments)
     try:
-        version = (_authorise_trial if request.trial else _authorise)(call, request, cached)
+        version = (_authorise_trial if request.trial else _authorise)(call, request, now.cached)
         if route := routes.leading_to(call, request.query):
             call.route_id, request = str(route.pk), replace(request, query=request.query or route.query)
         if request.trial:
@@ -149,6 +144,8 @@ def _accept(actor: Principal, request: Request, cached: Snapshot, batch: _Batch 
             raise Invalid(problems)
         if request.query:
             _note_query(call, request, schemas.redactor_for(version, arguments))
+        if version.pk in now.troubled:
+            _check_breaker(call, version)
         return _record(version, work, request, arguments, batch)
     except Invalid as invalid:
         call.errors = invalid.problems
@@ -217,23 +214,25 @@ def _check_runnable(version: Version, ancestors: tuple[Call, ...]) -> None:
     raise Failure(code, message, kind="parameter", recoverable=False, sent=False)
 
 
+def _check_breaker(call: Call, version: Version) -> None:
+    """With a fallback, or a stable version to turn to, an open breaker is for the worker to deal with."""
+    if not version.rules.fallback and not (call.rollout and call.rollout.candidate_id == version.pk):
+        breaker.check(version)
+
+
 def _record(
-    version: Version, work: WorkingCopy, request: Request, arguments: Any, batch: _Batch | None
+    version: Version, work: WorkingCopy, request: Request, arguments: Any, batch: list[WorkingCopy] | None
 ) -> Ticket:
-    work.arguments, rollout = sealing.seal(arguments), work.call.rollout
-    # With a fallback, or a stable version to turn to, an open breaker is for the worker to deal with.
-    has_way_out = version.rules.fallback or (rollout and rollout.candidate_id == version.pk)
+    work.arguments = sealing.seal(arguments)
     # The write itself may still refuse such a call, so it needs a transaction of its own.
     is_contested = (
         work.replay_key or version.rules.concurrency_limit or (request.key and request.key.rate_limit)
     )
     try:
-        if not has_way_out and (batch is None or version.pk in batch.troubled):
-            breaker.check(version)
         if not request.ancestors:
             limits.check_queue()
-        if batch and not is_contested:
-            batch.unwritten.append(work)
+        if batch is not None and not is_contested:
+            batch.append(work)
         else:
             with writing():
                 limits.take_slot(version)

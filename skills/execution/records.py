@@ -112,7 +112,8 @@ def finish_all(closings: Sequence[Closing]) -> list[Closing]:
         return []
     works = [({"pk": c.work.pk, "stage": c.work.stage, "claim": c.work.claim}, c.changes) for c in closings]
     calls = [({"pk": c.work.pk}, {name: getattr(c.work.call, name) for name in _OUTCOME}) for c in closings]
-    done = commits.commit(
+    done, troubled = commits.commit_and_read(
+        breaker.TROUBLED,
         commits.update(WorkingCopy, works),
         commits.update(Call, calls),
         commits.insert([each.payload for each in closings]),
@@ -122,7 +123,7 @@ def finish_all(closings: Sequence[Closing]) -> list[Closing]:
         _log(each.work.call)
     for caller_id in {each.work.call.caller_id for each in written if each.changes["result"]}:
         paging.note_cut(caller_id)
-    breaker.settle([each.verdict for each in written if each.verdict])
+    breaker.settle([each.verdict for each in written if each.verdict], troubled)
     return written
 
 

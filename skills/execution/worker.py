@@ -1,14 +1,14 @@
 """A worker's way into calls: find them, check access again, and claim them."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from django.db import OperationalError
 from django.utils import timezone
 
 from skills.access import policy, principals
-from skills.access.generation import Snapshot, snapshot
+from skills.access.generation import TOKEN, Snapshot, snapshot_at
 from skills.access.models import Principal
 from skills.calls.models import Call, Status, WorkingCopy
 from skills.core import rows, sealing
@@ -31,16 +31,10 @@ def run(call_id: str) -> bool:
 
 def take(call_ids: Sequence[str]) -> dict[str, Execution]:
     """For each of these calls that is now ours, the function that runs it or turns it down."""
-    queued = [w for w in rows.instances(WorkingCopy, call_ids) if w.stage == WorkingCopy.Stage.QUEUED]
-    if not queued:
-        return {}
-    calls = {call.pk: call for call in rows.instances(Call, [work.pk for work in queued])}
-    cached, troubled = snapshot(), breaker.troubled()
     taken: dict[str, Execution] = {}
-    runs = []
-    for work in queued:
+    runs: dict[Run, bool] = {}
+    for work, cached, is_troubled in _queued(call_ids):
         try:
-            work.call = calls[work.pk]
             checked = _check(work, cached)
         except OperationalError:
             raise
@@ -49,12 +43,29 @@ def take(call_ids: Sequence[str]) -> dict[str, Execution]:
             logger.exception("Call %s cannot be started", work.pk)
             continue
         if isinstance(checked, Run):
-            runs.append(checked)
+            runs[checked] = is_troubled
         else:
             taken[str(work.pk)] = partial(records.closing, work, checked)
-    for ours in claim(runs):
-        taken[str(ours.work.pk)] = partial(ours.execute, is_troubled=ours.version.pk in troubled)
+    for ours in claim(list(runs)):
+        taken[str(ours.work.pk)] = partial(ours.execute, is_troubled=runs[ours])
     return taken
+
+
+def _queued(call_ids: Sequence[str]) -> Iterator[tuple[WorkingCopy, Snapshot, bool]]:
+    """Each call that still waits, the state of things now, and whether its skill has a breaker to ask."""
+    test, keys = rows.among(WorkingCopy, call_ids)
+    # Of its skill, since the call may yet be diverted to another version.
+    troubled = f"SELECT skill_id FROM skills_version WHERE id IN ({breaker.TROUBLED})"
+    query = (
+        f"SELECT {rows.columns(WorkingCopy).qualified}, {rows.columns(Call).qualified}, "
+        f"({TOKEN}), skill_id IN ({troubled}) "
+        f"FROM skills_workingcopy JOIN skills_call ON id = call_id WHERE {test}"
+    )
+    for row in map(iter, rows.select(query, keys)):
+        work = rows.instance(WorkingCopy, row)
+        work.call, (token, is_troubled) = rows.instance(Call, row), row
+        if work.stage == WorkingCopy.Stage.QUEUED:
+            yield work, snapshot_at(token), bool(is_troubled)
 
 
 def _check(work: WorkingCopy, cached: Snapshot) -> Run | records.Ending:

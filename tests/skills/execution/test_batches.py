@@ -5,9 +5,9 @@ import random
 import pytest
 
 from skills.access import grants
-from skills.access.generation import snapshot
 from skills.calls.models import Breaker, Call, Payload, WorkingCopy
 from skills.execution import answers, crew, intake, records, worker
+from skills.execution.outlook import outlook
 from tests.support.upstream import Reply
 
 
@@ -23,7 +23,7 @@ def skill(people, approved, upstream):
 
 
 def accept(actor, *requests):
-    return intake.accept_all([intake.Asked(actor, request, snapshot()) for request in requests])
+    return intake.accept_all([intake.Asked(actor, request, outlook()) for request in requests])
 
 
 def ids(tickets):
@@ -32,7 +32,7 @@ def ids(tickets):
 
 def run(call_ids, is_stopping=False):
     ended = []
-    crew.run(call_ids, lambda *more: ended.extend(more), lambda: is_stopping)
+    crew.run(call_ids, ended.extend, lambda: is_stopping)
     return ended
 
 
@@ -78,8 +78,8 @@ def test_a_slow_call_does_not_hold_up_the_others_of_its_message(people, skill, u
     slow, quick = ids(accept(people.agent, *map(intake.Request, names)))
     heard = []
 
-    def announce(*call_ids):
-        heard.append(call_ids)
+    def announce(ended):
+        heard.append(tuple(ended))
         upstream.released.set()
 
     crew.run([slow, quick], announce, lambda: False)
