@@ -19,6 +19,7 @@ from skills.core.egress import Address
 MAX_RESPONSE_BYTES = 8 * 1024 * 1024
 # Under the 5 s after which many servers close an idle connection: a write sent into that race is lost.
 _KEEPALIVE_SECONDS = 1.5
+_PIECE_BYTES = 16384
 
 
 class OutboundError(Exception):
@@ -58,16 +59,24 @@ class _DeadlineStream(httpcore2.NetworkStream):
 
     def __init__(self, stream: httpcore2.NetworkStream) -> None:
         self._stream = stream
+        self._unsent = b""
 
     def read(self, max_bytes: int, timeout: float | None = None) -> bytes:
+        self._flush()
         return self._stream.read(max_bytes, _exchange.get().remaining())
 
     def write(self, buffer: bytes, timeout: float | None = None) -> None:
-        exchange = _exchange.get()
-        for start in range(0, len(buffer), 16384):
+        """A short request is held until its answer is read, so that head and body leave as one packet."""
+        self._unsent += buffer
+        if len(self._unsent) > _PIECE_BYTES:
+            self._flush()
+
+    def _flush(self) -> None:
+        exchange, buffer, self._unsent = _exchange.get(), self._unsent, b""
+        for start in range(0, len(buffer), _PIECE_BYTES):
             seconds = exchange.remaining()
             exchange.sent = True
-            self._stream.write(buffer[start : start + 16384], seconds)
+            self._stream.write(buffer[start : start + _PIECE_BYTES], seconds)
 
     def start_tls(
         self, ssl_context: ssl.SSLContext, server_hostname: str | None = None, timeout: float | None = None
