@@ -52,6 +52,9 @@ class Gateway:
     def megabytes(self):
         return sum(process.memory_full_info().pss for process in self.processes()) / 1e6
 
+    def settle(self):
+        """Wait for the work that adding tools has left."""
+
     def seconds_to_healthy(self):
         self.stop()
         began = time.perf_counter()
@@ -75,6 +78,11 @@ class Skillyard(Gateway):
 
     def roots(self):
         return [self.server.process.pid, *(helper.pid for helper in self._helpers)]
+
+    def settle(self):
+        # The router starts to embed once changes have paused.
+        time.sleep(8)
+        eventually(lambda: not ok(self.server.api("admin").get("/router"))["backlog"], 3600)
 
     def add(self, upstream, count):
         numbers = range(len(self.tools), len(self.tools) + count)

@@ -9,12 +9,10 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from benchmarks import gateways, load
-from tests.support.processes import eventually
-from tests.support.server import ok
 
 
 def idle(gateway, seconds=20):
-    eventually(lambda: not ok(gateway.server.api("admin").get("/router"))["backlog"], 3600)
+    gateway.settle()
     time.sleep(10)
     spent = gateway.cpu_seconds()
     time.sleep(seconds)

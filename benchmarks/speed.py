@@ -1,40 +1,52 @@
-"""Skillyard in both modes, and ContextForge if given, one after the other on the same upstream.
+"""Skillyard in both modes, and ContextForge if given, side by side on the same upstream.
 
 Run `python -m benchmarks.speed [PYTHON]`, where PYTHON has mcp-contextforge-gateway 1.1.0 and gunicorn.
+They take turns in short rounds, so that a host whose speed drifts treats them alike.
 """
 
+import os
+import signal
 import sys
 import time
+from collections import defaultdict
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from statistics import median
 
 from benchmarks import gateways, load
 
-SKILLS, ROUNDS, SECONDS = 200, 3, 3
+SKILLS, ROUNDS, STARTS = 200, 7, 3
+# As long as the period of Skillyard's rollups, so that each round pays for counting its calls.
+SECONDS = 5
 
 
-def measure(gateway, upstream):
-    gateway.add(upstream, SKILLS)
+def send(gateway, number):
+    for process in gateway.processes():
+        with suppress(ProcessLookupError):
+            os.kill(process.pid, number)
+
+
+@contextmanager
+def turn(gateway):
+    """Outside its turn a gateway is paused, so that its background work slows no other."""
+    send(gateway, signal.SIGCONT)
+    yield
+    send(gateway, signal.SIGSTOP)
+
+
+def one_round(gateway):
     run, call = partial(load.run, gateway.url, gateway.key), load.calling(gateway.tools)
-
-    def typical(act, clients, figure):
-        return median(getattr(run(act, clients, SECONDS), figure) for _ in range(ROUNDS))
-
-    run(call, 16, 3 * SECONDS)
+    run(call, 16, 2)
     spent, busy = gateway.cpu_seconds(), run(call, 16, SECONDS)
     figures = {
         "Processor time per call, ms": (gateway.cpu_seconds() - spent) / len(busy.ms) * 1000,
-        "Calls a second at 16 clients": typical(call, 16, "rate"),
-        "Median latency at 1 client, ms": typical(call, 1, "median"),
-        "Listing 200 tools, ms": run(load.listing(SKILLS), 1, SECONDS).median,
+        "Calls a second at 16 clients": busy.rate,
+        "Median latency at 1 client, ms": run(call, 1, 2).median,
+        "Listing 200 tools, ms": run(load.listing(SKILLS), 1, 1).median,
     }
     if isinstance(gateway, gateways.Skillyard):
-        figures["REST calls a second at 16 clients"] = typical(load.invoking(gateway.tools), 16, "rate")
-        figures["REST median latency at 1 client, ms"] = run(load.invoking(gateway.tools), 1, SECONDS).median
-    figures["Seconds to healthy on a second start"] = median(
-        gateway.seconds_to_healthy() for _ in range(ROUNDS)
-    )
-    time.sleep(SECONDS)
+        figures["REST calls a second at 16 clients"] = run(load.invoking(gateway.tools), 16, SECONDS).rate
+        figures["REST median latency at 1 client, ms"] = run(load.invoking(gateway.tools), 1, 2).median
     return figures
 
 
@@ -45,14 +57,31 @@ def main():
     }
     if sys.argv[1:]:
         starts["ContextForge"] = partial(gateways.contextforge, sys.argv[1])
-    columns = {}
-    with gateways.echo() as upstream:
+    running, columns = {}, {name: defaultdict(list) for name in starts}
+    with gateways.echo() as upstream, ExitStack() as stack:
         for name, start in starts.items():
-            with start() as gateway:
-                columns[name] = measure(gateway, upstream)
+            gateway = running[name] = stack.enter_context(start())
+            stack.callback(send, gateway, signal.SIGCONT)
+            with turn(gateway):
+                gateway.add(upstream, SKILLS)
+                gateway.settle()
+        for _ in range(ROUNDS):
+            for name, gateway in running.items():
+                with turn(gateway):
+                    for row, figure in one_round(gateway).items():
+                        columns[name][row].append(figure)
+        for _ in range(STARTS):
+            for name, gateway in running.items():
+                with turn(gateway):
+                    columns[name]["Seconds to healthy on a second start"].append(gateway.seconds_to_healthy())
+                    time.sleep(SECONDS)
     print("| |", " | ".join(columns), "|\n" + "|---" * (len(columns) + 1) + "|")
     for row in columns["Embedded"]:
-        print(f"| {row} |", " | ".join(f"{c[row]:.1f}" if row in c else "" for c in columns.values()), "|")
+        cells = (
+            f"{median(c[row]):.1f} ({min(c[row]):.1f} to {max(c[row]):.1f})" if row in c else ""
+            for c in columns.values()
+        )
+        print(f"| {row} |", " | ".join(cells), "|")
 
 
 if __name__ == "__main__":

@@ -63,7 +63,9 @@ async def application(scope: Scope, receive: Receive, send: Send) -> None:
                 except OperationalError as error:
                     logger.warning("A call was turned away, because the database is down: %s", error)
                     return await send_error(send, 503, "The database is not available.", {"retry-after": "5"})
-        return await send_error(send, 413, f"The request is larger than {limit >> 20} MiB.")
+        # The last MiB of an upload is room for the form around its file.
+        stated = (limit >> 20) - (limit == settings.MAX_UPLOAD_BYTES)
+        return await send_error(send, 413, f"The request is larger than {stated} MiB.")
 
 
 async def _report_health(send: Send) -> None:

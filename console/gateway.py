@@ -73,7 +73,7 @@ def _accept(asked: Sequence[intake.Asked]) -> list[intake.Ticket | Exception]:
 
 
 _keys: Desk[str, Pass | None] = Desk(_check_keys)
-_calls: Desk[intake.Asked, intake.Ticket] = Desk(_accept)
+_calls: Desk[intake.Asked, intake.Ticket] = Desk(_accept, rest_seconds=0.006)
 _answers: Desk[str, Answer | None] = Desk(answers.all_stored)
 
 

@@ -8,6 +8,7 @@ from django.db import connection
 from analytics.models import Rollup
 from analytics.rollups.tally import COLUMNS, Tally
 from skills.core import jsontext
+from skills.core.rows import write_each
 
 # Scope, key, grain and start.
 Cell = tuple[str, int, str, datetime]
@@ -52,5 +53,4 @@ def add(cells: dict[Cell, Tally]) -> None:
         for cell, tally in cells.items()
         for *counts, slowest, last, latency, details in [tally.as_row()]
     ]
-    with connection.cursor() as cursor:
-        cursor.executemany(statement, values)
+    write_each(statement, values)

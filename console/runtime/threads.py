@@ -28,13 +28,16 @@ def in_thread(function: Callable[..., T], *args: Any) -> asyncio.Future[T]:
 
 
 class Desk(Generic[Q, T]):
-    """Answers in one go the questions that gathered while it was busy. None waits for others to come.
+    """Answers in one go the questions that gathered while it was busy.
 
-    `work` gives an answer, or an exception, for each question.
+    `work` gives an answer, or an exception, for each question. While they overlap, it rests between batches,
+    so that each is larger. A question that comes alone never waits.
     """
 
-    def __init__(self, work: Callable[[Sequence[Q]], Sequence[T | Exception]]) -> None:
-        self._work = work
+    def __init__(
+        self, work: Callable[[Sequence[Q]], Sequence[T | Exception]], rest_seconds: float = 0
+    ) -> None:
+        self._work, self._rest_seconds = work, rest_seconds
         self._waiting: list[tuple[Q, asyncio.Future[T]]] = []
         # What will start the next batch, unless the running one ends first.
         self._next: asyncio.Handle | None = None
@@ -64,6 +67,7 @@ class Desk(Generic[Q, T]):
                     answer.set_result(given)
             if self._next is timer:
                 timer.cancel()
-                self._next = loop.call_soon(self._start)
+                is_busy = 1 < len(batch) + len(self._waiting) < MAX_BATCH
+                self._next = loop.call_later(self._rest_seconds * is_busy, self._start)
 
         in_thread(self._work, [question for question, _answer in batch]).add_done_callback(deliver)

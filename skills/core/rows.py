@@ -94,8 +94,12 @@ def insertion(model: type[Model]) -> str:
 def insert_values(model: type[Model], rows: Iterable[Iterable[Any]]) -> None:
     """Each row has a value for every field, in the model's order."""
     connection, every = database(), columns(model)
-    with _cursor(connection) as cursor:
-        cursor.executemany(insertion(model), [every.prepared(row, connection) for row in rows])
+    write_each(insertion(model), [every.prepared(row, connection) for row in rows])
+
+
+def write_each(sql: str, rows: Sequence[Sequence[Any]]) -> None:
+    with _cursor(database()) as cursor:
+        cursor.executemany(sql, rows)
 
 
 def among(model: type[Model], pks: Sequence[Any]) -> tuple[str, list[Any]]:
