@@ -61,7 +61,7 @@ class Gateway:
         self.launch()
         with httpx2.Client(trust_env=False, timeout=60) as client:
             while True:
-                assert time.perf_counter() - began < 60, "It did not start."
+                assert time.perf_counter() - began < 60, f"It did not start: {self.log()}"
                 with suppress(httpx2.TransportError):
                     if client.get(self.health_url).status_code == 200:
                         return time.perf_counter() - began
@@ -75,6 +75,9 @@ class Skillyard(Gateway):
         self.key = server.key("agent", "agent")
         ok(server.api("admin").post("/grants", json={"principal": "agent", "all": True}))
         self.stop, self.launch = server.stop, server.launch
+
+    def log(self):
+        return self.server.log
 
     def roots(self):
         return [self.server.process.pid, *(helper.pid for helper in self._helpers)]
@@ -148,11 +151,16 @@ class ContextForge(Gateway):
             "SSL_CERT_FILE": str(self._folder / "one.pem"),
         }
 
+    def log(self):
+        return (self._folder / "log").read_text()
+
     def roots(self):
         return [self._process.pid]
 
     def launch(self):
-        options = f"-w 2 -k uvicorn.workers.UvicornWorker --preload --keep-alive 75 -b 127.0.0.1:{self._port}"
+        # No time-out, or workers that were paused would be taken for hung.
+        options = "-w 2 -k uvicorn.workers.UvicornWorker --preload --keep-alive 75 --timeout 0"
+        options += f" -b 127.0.0.1:{self._port}"
         with (self._folder / "log").open("a") as log:
             words = [self._python, "-m", "gunicorn", *options.split(), "mcpgateway.main:app"]
             self._process = subprocess.Popen(words, cwd=self._folder, env=self._env, stdout=log, stderr=log)
