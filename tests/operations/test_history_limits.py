@@ -66,7 +66,7 @@ def export(make, kind="json", packed=False):
 
 
 LIMITS = {
-    "request": Limit(array(lambda n: f"[{call()}]".ljust(n)), 32 * MIB, 100 * MIB, "MiB"),
+    "request": Limit(array(lambda n: f"[{call()}]".ljust(n)), 32 * MIB, 100 * MIB, "32 MiB"),
     "line": Limit(file(lambda n: f"{call()}\n{record(n - 1)}\n"), MIB, 30 * MIB, "1 MiB"),
     "record in an array": Limit(array(lambda n: f"[{call()},{record(n)}]"), MIB, 30 * MIB, "1 MiB"),
     "cell": Limit(file(lambda n: HEADER + row() + row("n" * n)), 128 * KIB, 1000 * KIB, "128 KiB"),

@@ -69,7 +69,7 @@ def frontmatter(size):
 
 
 LIMITS = {
-    "file": Limit(file("a.json", FUNCTION.ljust), 32 * MIB, 100 * MIB, "MiB"),
+    "file": Limit(file("a.json", FUNCTION.ljust), 32 * MIB, 100 * MIB, "32 MiB"),
     "file in a zip": Limit(archive(lambda n: {"a.json": FUNCTION.ljust(n)}), 32 * MIB, 127 * MIB, "32 MiB"),
     # All are read and one is stored, since storing 10,000 takes minutes.
     "declarations": Limit(file("a.json", functions, only="f9999"), 10_000, 300_000, "10000 skills"),
