@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -51,6 +52,21 @@ class Gateway:
 
     def megabytes(self):
         return sum(process.memory_full_info().pss for process in self.processes()) / 1e6
+
+    def _signal(self, number):
+        for process in self.processes():
+            with suppress(psutil.NoSuchProcess):
+                process.send_signal(number)
+
+    def resume(self):
+        self._signal(signal.SIGCONT)
+
+    @contextmanager
+    def turn(self):
+        """After its turn a gateway is paused, so that its background work slows no other."""
+        self.resume()
+        yield
+        self._signal(signal.SIGSTOP)
 
     def settle(self):
         """Wait for the work that adding tools has left."""

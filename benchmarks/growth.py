@@ -6,7 +6,9 @@ Run `python -m benchmarks.growth [CALLS]`. The long run has 100,000 calls by def
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from functools import partial
+from statistics import median
 
 from benchmarks import gateways, load
 
@@ -32,11 +34,12 @@ def slow(gateway, upstream):
     print(f"{len(done.ms)} slow calls: {done.seconds:.1f} s. Slowest list of skills: {max(waits):.2f} s")
 
 
-def cost(gateway, label):
+def cost(gateway):
+    """Calls a second, and the processor time of each in ms."""
     run = partial(load.run, gateway.url, gateway.key, load.calling(gateway.tools[:200]), 16)
     run(2)
-    spent, done = gateway.cpu_seconds(), run(8)
-    print(f"{label}: {done}, {(gateway.cpu_seconds() - spent) / len(done.ms) * 1000:.1f} ms each")
+    spent, done = gateway.cpu_seconds(), run(5)
+    return done.rate, (gateway.cpu_seconds() - spent) / len(done.ms) * 1000
 
 
 def long_run(gateway, calls):
@@ -56,24 +59,37 @@ def fill_log(server, rows):
         server.sql(f"INSERT INTO skills_call SELECT {values} FROM skills_call LIMIT {min(missing, 100_000)}")
 
 
+def sizes(upstream, rounds=7):
+    """Three installs that take turns. Without the model, which would still be embedding the skills."""
+    with ExitStack() as stack:
+        installs = {}
+        for skills, rows in ((200, 0), (5000, 0), (200, 1_000_000)):
+            gateway = stack.enter_context(gateways.skillyard(scaled=False, model=False))
+            stack.callback(gateway.resume)
+            with gateway.turn():
+                for _ in range(skills // 200):
+                    gateway.add(upstream, 200)
+                gateway.settle()
+                cost(gateway)
+                fill_log(gateway.server, rows)
+            installs[f"{skills:,} skills, {rows:,} earlier calls"] = gateway, []
+        for _ in range(rounds):
+            for gateway, costs in installs.values():
+                with gateway.turn():
+                    costs.append(cost(gateway))
+    for label, (_gateway, costs) in installs.items():
+        rate, ms = map(median, zip(*costs, strict=True))
+        print(f"{label}: {rate:.0f} calls a second, {ms:.1f} ms each")
+
+
 def main():
     with gateways.echo() as upstream:
         with gateways.skillyard(scaled=False) as gateway:
             gateway.add(upstream, 200)
             idle(gateway)
-            cost(gateway, "200 skills, an empty log")
             slow(gateway, upstream)
             long_run(gateway, int(sys.argv[1]) if sys.argv[1:] else 100_000)
-        # Without the model, which would still be embedding the new skills.
-        with gateways.skillyard(scaled=False, model=False) as gateway:
-            gateway.add(upstream, 200)
-            cost(gateway, "200 skills, an empty log, no model")
-            fill_log(gateway.server, 1_000_000)
-            cost(gateway, "200 skills, a million calls")
-            for _ in range(12):
-                gateway.add(upstream, 400)
-            time.sleep(15)
-            cost(gateway, "5,000 skills, a million calls")
+        sizes(upstream)
 
 
 if __name__ == "__main__":

@@ -4,12 +4,10 @@ Run `python -m benchmarks.speed [PYTHON]`, where PYTHON has mcp-contextforge-gat
 They take turns in short rounds, so that a host whose speed drifts treats them alike.
 """
 
-import os
-import signal
 import sys
 import time
 from collections import defaultdict
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack
 from functools import partial
 from statistics import median
 
@@ -18,20 +16,6 @@ from benchmarks import gateways, load
 SKILLS, ROUNDS, STARTS = 200, 7, 3
 # As long as the period of Skillyard's rollups, so that each round pays for counting its calls.
 SECONDS = 5
-
-
-def send(gateway, number):
-    for process in gateway.processes():
-        with suppress(ProcessLookupError):
-            os.kill(process.pid, number)
-
-
-@contextmanager
-def turn(gateway):
-    """Outside its turn a gateway is paused, so that its background work slows no other."""
-    send(gateway, signal.SIGCONT)
-    yield
-    send(gateway, signal.SIGSTOP)
 
 
 def one_round(gateway):
@@ -61,18 +45,18 @@ def main():
     with gateways.echo() as upstream, ExitStack() as stack:
         for name, start in starts.items():
             gateway = running[name] = stack.enter_context(start())
-            stack.callback(send, gateway, signal.SIGCONT)
-            with turn(gateway):
+            stack.callback(gateway.resume)
+            with gateway.turn():
                 gateway.add(upstream, SKILLS)
                 gateway.settle()
         for _ in range(ROUNDS):
             for name, gateway in running.items():
-                with turn(gateway):
+                with gateway.turn():
                     for row, figure in one_round(gateway).items():
                         columns[name][row].append(figure)
         for _ in range(STARTS):
             for name, gateway in running.items():
-                with turn(gateway):
+                with gateway.turn():
                     columns[name]["Seconds to healthy on a second start"].append(gateway.seconds_to_healthy())
                     time.sleep(SECONDS)
     print("| |", " | ".join(columns), "|\n" + "|---" * (len(columns) + 1) + "|")

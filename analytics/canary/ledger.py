@@ -10,6 +10,7 @@ from analytics.canary.evidence import Evidence, Observation, Unit
 from analytics.models import Ledger, LedgerUnit, Turn
 from skills.calls.models import REPORTED, SUCCEEDED, Call, Status
 from skills.core import jsontext
+from skills.core.rows import tick
 from skills.rollout.models import ACTIVE, Rollout
 
 BATCH = 2000
@@ -42,7 +43,7 @@ def catch_up() -> None:
                 pk__in={call.rollout_id for call in calls}, state__in=ACTIVE
             ):
                 _add(rollout, [c for c in calls if c.rollout_id == rollout.pk and c.status != Status.REFUSED])
-            Call.objects.filter(pk__in=[call.pk for call in calls]).update(weighed=True)
+            tick(Call, "weighed", [call.pk for call in calls])
         if len(calls) < BATCH:
             return
 

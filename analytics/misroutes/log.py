@@ -13,8 +13,6 @@ from skills.routing.ranking import terms
 from skills.routing.ranking.texts import MAX_REQUEST
 
 MOST_JUDGED = 20_000
-# Bounds the work on a log in which few calls hold a request.
-MOST_SCANNED = 200_000
 _SAME_ATTEMPT = timedelta(minutes=10)
 
 
@@ -39,8 +37,6 @@ def _chosen() -> QuerySet[Call]:
 def newest() -> list[Logged]:
     """Those with a request text."""
     calls = _chosen().exclude(query="").order_by("-at")
-    for oldest in Call.objects.order_by("-at").values_list("at", flat=True)[MOST_SCANNED : MOST_SCANNED + 1]:
-        calls = calls.filter(at__gte=oldest)
     columns = ("pk", "at", "skill", "expected_skill", "caller", "session", "status", "error_class", "source")
     rows = calls.values_list(*columns, Left("query", MAX_REQUEST))[:MOST_JUDGED]
     return [Logged._make((*row[:-1], text)) for row in rows if (text := row[-1].strip())]

@@ -80,7 +80,8 @@ def _state() -> str:
 def _pass(seconds: float, after: MisroutePass | None = None) -> None:
     state, calls = _state(), log.newest()
     called = {skill_id for call in calls for skill_id in (call.skill_id, call.expected_id)}
-    documents = [document for skill, document in whatif.others() if skill.live_id or skill.pk in called]
+    others = whatif.others() if calls else []
+    documents = [document for skill, document in others if skill.live_id or skill.pk in called]
     descriptions = {document.skill_id: document.text for document in documents}
     calls = [call for call in calls if call.skill_id in descriptions]
     # Feedback overrules the log on where a request belongs.

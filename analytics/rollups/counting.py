@@ -22,6 +22,7 @@ from analytics.models import Rollup, Turn
 from analytics.rollups import store
 from analytics.rollups.tally import Tally
 from skills.calls.models import REPORTED, Call, Source, Status
+from skills.core.rows import tick
 from skills.registry.models import Skill
 from skills.rollout.models import Rollout
 from skills.routing.ranking import terms
@@ -48,7 +49,7 @@ def catch_up(max_batches: int | None = None) -> None:
         with transaction.atomic():
             Turn.objects.update(taken_at=timezone.now())
             calls = _rows(uncounted(), *_OUTCOME, "session", "query", limit=BATCH)
-            Call.objects.filter(pk__in=[call.pk for call in calls]).update(counted=True)
+            tick(Call, "counted", [call.pk for call in calls])
             fresh = _outside_playground(calls)
             store.add(_tally(fresh, _hesitations(fresh)))
         if len(calls) < BATCH:

@@ -137,6 +137,7 @@ class Call(models.Model):
                 fields=["expected_skill"], condition=Q(expected_skill__isnull=False), name="call_by_feedback"
             ),
             models.Index(fields=["parent"], condition=Q(parent__isnull=False), name="call_by_parent"),
+            models.Index(fields=["at"], condition=~Q(query=""), name="call_with_request"),
             models.Index(fields=["at"], condition=Q(counted=False), name="call_uncounted"),
             models.Index(
                 fields=["at"], condition=Q(share__isnull=False, weighed=False), name="call_unweighed"

@@ -3,6 +3,7 @@
 The ORM spends ten times as long on compiling such a statement as the database does on running it.
 """
 
+import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import islice
@@ -103,11 +104,11 @@ def write_each(sql: str, rows: Sequence[Sequence[Any]]) -> None:
 
 
 def among(model: type[Model], pks: Sequence[Any]) -> tuple[str, list[Any]]:
-    """The test for rows with these primary keys, and its values."""
+    """The test for rows with these primary keys, and its values. One statement serves any number of keys."""
     connection, key = database(), columns(model, ("pk",))
     given = [key.prepared([pk], connection)[0] for pk in pks]
     if connection.vendor != "postgresql":
-        return f"{key.qualified} IN ({', '.join(['%s'] * len(given))})", given
+        return f"{key.qualified} IN (SELECT value FROM json_each(%s))", [json.dumps(given)]
     keys = f"SELECT key FROM unnest(%s::{key.fields[0].db_type(connection)}[]) AS key WHERE {few('key')}"
     return f"{key.qualified} IN ({keys})", ["{" + ",".join(map(str, given)) + "}"]
 
@@ -118,6 +119,13 @@ def few(key: str) -> str:
     It then looks each key up. Planning for its default of 10 or 100, it reads tables of thousands whole.
     """
     return f"num_nonnulls({key}) = 1"
+
+
+def tick(model: type[Model], column: str, pks: Sequence[Any]) -> None:
+    """Set a flag. Through the ORM, SQLite would keep a large statement for each number of rows."""
+    test, keys = among(model, pks)
+    with _cursor(database()) as cursor:
+        cursor.execute(f'UPDATE "{model._meta.db_table}" SET "{column}" = TRUE WHERE {test}', keys)
 
 
 def values(model: type[Model], names: tuple[str, ...], pks: Sequence[Any]) -> list[list[Any]]:
