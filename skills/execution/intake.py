@@ -230,7 +230,7 @@ def _record(
     )
     try:
         if not request.ancestors:
-            limits.check_queue()
+            limits.check_queue(len(batch or ()))
         if batch is not None and not is_contested:
             batch.append(work)
         else:

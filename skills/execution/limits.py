@@ -22,9 +22,10 @@ class _Queue:
     counted_at = 0.0
 
 
-def check_queue() -> None:
+def check_queue(unwritten: int) -> None:
+    """`unwritten` calls have been let in, and wait for a commit that they share with this one."""
     if _Queue.length >= settings.MAX_QUEUE or time.monotonic() - _Queue.counted_at > 1:
-        _Queue.length, _Queue.counted_at = queued().count(), time.monotonic()
+        _Queue.length, _Queue.counted_at = queued().count() + unwritten, time.monotonic()
     if _Queue.length >= settings.MAX_QUEUE:
         message = "The gateway has too many calls waiting. Nothing was sent: try again shortly."
         raise Failure("QUEUE_FULL", message, sent=False, retry_after=5)

@@ -105,3 +105,9 @@ def test_the_breaker_counts_the_calls_of_one_commit_in_order(people, skill):
     taken = worker.take(call_ids)
     records.finish_all([taken[call_id]() for call_id in call_ids])
     assert list(Breaker.objects.values_list("failures", "open_until")) == [(1, None)]
+
+
+def test_a_batch_does_not_overfill_the_queue(people, skill, settings):
+    settings.MAX_QUEUE = 3
+    tickets = accept(people.agent, *[intake.Request(skill("echo"))] * 5)
+    assert [ticket.answer.http_status for ticket in tickets] == [202, 202, 202, 429, 429]
