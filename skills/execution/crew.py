@@ -87,5 +87,9 @@ def _record(ended: Iterable[records.Closing | None], announce: Announce) -> None
                 _record([each], announce)
         return
     release_connection()
-    if written:
-        announce({str(each.work.pk): each.changes["answer"] for each in written})
+    try:
+        if written:
+            announce({str(each.work.pk): each.changes["answer"] for each in written})
+    except OSError as error:
+        # Other calls of the message may be running, and only this thread will record them.
+        logger.warning("Waiting calls fall back to polling, because their end cannot be announced: %s", error)

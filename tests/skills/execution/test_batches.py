@@ -111,3 +111,15 @@ def test_a_batch_does_not_overfill_the_queue(people, skill, settings):
     settings.MAX_QUEUE = 3
     tickets = accept(people.agent, *[intake.Request(skill("echo"))] * 5)
     assert [ticket.answer.http_status for ticket in tickets] == [202, 202, 202, 429, 429]
+
+
+def test_an_announcement_that_fails_costs_no_other_call_its_record(people, skill, upstream):
+    names = skill("slow", upstream.held), skill("quick")
+    call_ids = ids(accept(people.agent, *map(intake.Request, names)))
+
+    def announce(ended):
+        upstream.released.set()
+        raise OSError("Too many open files")
+
+    crew.run(call_ids, announce, lambda: False)
+    assert [answer.body["result"] for answer in answers.all_stored(call_ids)] == [{"released": True}, {}]
