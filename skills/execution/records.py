@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any
 
+from django.db import OperationalError
 from django.utils import timezone
 
 from skills.calls.models import Call, Payload, Status, WorkingCopy
@@ -121,9 +122,13 @@ def finish_all(closings: Sequence[Closing]) -> list[Closing]:
     written = [each for each in closings if each.work.pk in done]
     for each in written:
         _log(each.work.call)
-    for caller_id in {each.work.call.caller_id for each in written if each.changes["result"]}:
-        paging.note_cut(caller_id)
-    breaker.settle([each.verdict for each in written if each.verdict], troubled)
+    try:
+        for caller_id in {each.work.call.caller_id for each in written if each.changes["result"]}:
+            paging.note_cut(caller_id)
+        breaker.settle([each.verdict for each in written if each.verdict], troubled)
+    except OperationalError as error:
+        # The calls are on record, so their callers must still be answered.
+        logger.warning("The database failed before breakers had counted some calls: %s", error)
     return written
 
 

@@ -1,12 +1,14 @@
 """Calls that share a message or a commit, and must still each have their own fate."""
 
 import random
+from unittest.mock import Mock
 
 import pytest
+from django.db import OperationalError
 
 from skills.access import grants
 from skills.calls.models import Breaker, Call, Payload, WorkingCopy
-from skills.execution import answers, crew, intake, records, worker
+from skills.execution import answers, breaker, crew, intake, records, worker
 from skills.execution.outlook import outlook
 from tests.support.upstream import Reply
 
@@ -123,3 +125,9 @@ def test_an_announcement_that_fails_costs_no_other_call_its_record(people, skill
 
     crew.run(call_ids, announce, lambda: False)
     assert [answer.body["result"] for answer in answers.all_stored(call_ids)] == [{"released": True}, {}]
+
+
+def test_calls_on_record_are_announced_although_the_database_then_fails(people, skill, monkeypatch):
+    call_ids = ids(accept(people.agent, *[intake.Request(skill("echo"))] * 2))
+    monkeypatch.setattr(breaker, "settle", Mock(side_effect=OperationalError))
+    assert sorted(run(call_ids)) == sorted(call_ids)
