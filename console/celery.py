@@ -1,6 +1,7 @@
 """The Celery app. A message carries only the ids of calls, and may be lost or repeated."""
 
 import logging
+import threading
 from uuid import uuid4
 
 from celery import Celery
@@ -31,6 +32,7 @@ if settings.REDIS_URL:
         broker_transport_options={
             "global_keyprefix": "skillyard:",
             "socket_connect_timeout": 2,
+            "socket_timeout": 2,
             "ack_emulation": False,
         },
     )
@@ -42,7 +44,24 @@ else:
     )
 
 
+_is_down = threading.Event()
+_trying = threading.Lock()
+
+
 def enqueue(*call_ids: str) -> None:
+    """While the broker is down, one thread at a time tries it: a silent one would hold them all."""
+    if not _is_down.is_set():
+        _publish(call_ids)
+    elif _trying.acquire(blocking=False):
+        try:
+            _publish(call_ids)
+        finally:
+            _trying.release()
+    else:
+        logger.warning("The broker is down, so these wait for the sweep: %s", " ".join(call_ids))
+
+
+def _publish(call_ids: tuple[str, ...]) -> None:
     """The least message that Celery's protocol allows, which costs half of what `send_task` does."""
     headers = {"lang": "py", "task": RUN_CALL, "id": str(uuid4())}
     try:
@@ -54,5 +73,7 @@ def enqueue(*call_ids: str) -> None:
                 retry=True,
                 retry_policy={"max_retries": 1, "interval_start": 0},
             )
+        _is_down.clear()
     except (OperationalError, OSError) as error:
+        _is_down.set()
         logger.warning("The broker is down (%s), so these wait for the sweep: %s", error, " ".join(call_ids))

@@ -1,5 +1,7 @@
 """PostgreSQL and Redis in place of the embedded defaults, by two variables."""
 
+import os
+import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
@@ -58,6 +60,18 @@ def test_a_call_made_while_redis_is_down_runs_when_it_is_back(scaled, redis, ups
         call_id = ok(scaled.invoke(skill, **{"async": True}))["call_id"]
     finally:
         redis.start()
+
+    eventually(lambda: ok(scaled.api("agent").get(f"/calls/{call_id}"))["status"] == "success")
+    assert len(upstream.requests) == 1
+
+
+def test_calls_are_accepted_while_redis_is_silent(scaled, redis, upstream):
+    skill = scaled.live_skill(executor=upstream.executor([1]))["skill"]
+    os.kill(redis.pid, signal.SIGSTOP)
+    try:
+        call_id = ok(scaled.invoke(skill, **{"async": True}))["call_id"]
+    finally:
+        os.kill(redis.pid, signal.SIGCONT)
 
     eventually(lambda: ok(scaled.api("agent").get(f"/calls/{call_id}"))["status"] == "success")
     assert len(upstream.requests) == 1
