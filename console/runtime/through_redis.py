@@ -11,7 +11,8 @@ from django.conf import settings
 logger = logging.getLogger(__name__)
 
 _CHANNEL = "skillyard:ended"
-_client = redis.Redis.from_url(settings.REDIS_URL, socket_connect_timeout=2, socket_timeout=5)
+# Shorter than the health check waits, or that would blame the database.
+_client = redis.Redis.from_url(settings.REDIS_URL, socket_connect_timeout=2, socket_timeout=2)
 
 
 def is_up() -> bool:

@@ -70,6 +70,8 @@ def test_calls_are_accepted_while_redis_is_silent(scaled, redis, upstream):
     os.kill(redis.pid, signal.SIGSTOP)
     try:
         call_id = ok(scaled.invoke(skill, **{"async": True}))["call_id"]
+        named = {"database": True, "worker": True, "redis": False}
+        eventually(lambda: scaled.api(None).get(f"{scaled.url}/healthz").json() == named)
     finally:
         os.kill(redis.pid, signal.SIGCONT)
 
