@@ -81,7 +81,8 @@ def _record(ended: Iterable[records.Closing | None], announce: Announce) -> None
     except Exception:
         release_connection()
         if len(closings) == 1:
-            logger.exception("The end of call %s could not be recorded", closings[0].work.pk)
+            pk = closings[0].work.pk
+            logger.exception("The end of call %s could not be recorded", pk, extra={"facts": {"call_id": pk}})
         else:
             for each in closings:
                 _record([each], announce)

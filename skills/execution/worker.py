@@ -40,7 +40,7 @@ def take(call_ids: Sequence[str]) -> dict[str, Execution]:
             raise
         except Exception:
             # Such as arguments sealed with a lost key. The sweep ends this call, and the others go on.
-            logger.exception("Call %s cannot be started", work.pk)
+            logger.exception("Call %s cannot be started", work.pk, extra={"facts": {"call_id": work.pk}})
             continue
         if isinstance(checked, Run):
             runs[checked] = is_troubled

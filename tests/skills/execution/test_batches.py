@@ -1,11 +1,13 @@
 """Calls that share a message or a commit, and must still each have their own fate."""
 
+import json
 import random
 from unittest.mock import Mock
 
 import pytest
 from django.db import OperationalError
 
+from console.runtime.logs import JsonFormatter
 from skills.access import grants
 from skills.calls.models import Breaker, Call, Payload, WorkingCopy
 from skills.execution import answers, breaker, crew, intake, records, worker
@@ -131,3 +133,12 @@ def test_calls_on_record_are_announced_although_the_database_then_fails(people, 
     call_ids = ids(accept(people.agent, *[intake.Request(skill("echo"))] * 2))
     monkeypatch.setattr(breaker, "settle", Mock(side_effect=OperationalError))
     assert sorted(run(call_ids)) == sorted(call_ids)
+
+
+def test_a_log_line_about_one_call_of_a_message_has_its_id(people, skill, monkeypatch, caplog):
+    call_ids = ids(accept(people.agent, *[intake.Request(skill("echo"))] * 3))
+    WorkingCopy.objects.filter(pk=call_ids[0]).update(arguments="not sealed")
+    monkeypatch.setattr(records, "finish_all", Mock(side_effect=OperationalError))
+    run(call_ids)
+    lines = [json.loads(JsonFormatter().format(record)) for record in caplog.records]
+    assert sorted(line.get("call_id", "") for line in lines) == sorted(call_ids)
