@@ -13,7 +13,7 @@ from django.utils import translation
 
 from console.celery import enqueue
 from console.runtime import endings
-from console.runtime.threads import Desk
+from console.runtime.threads import Desk, in_thread
 from skills.access import keys
 from skills.access.models import ApiKey, Principal
 from skills.core.turns import release_connection
@@ -25,6 +25,8 @@ from skills.execution.outlook import Outlook, outlook
 QUEUE_PATIENCE_SECONDS = 30
 _POLL_SECONDS = 1
 _REMEMBERED = 1024
+# Checking a larger request can take seconds, which the others of a batch would wait too.
+_MAX_SHARING_BYTES = 16 * 1024
 
 _waiting: dict[str, list[asyncio.Event]] = {}
 # What was last announced. A quick call can end before its request has begun to wait.
@@ -72,6 +74,13 @@ def _accept(asked: Sequence[intake.Asked]) -> list[intake.Ticket | Exception]:
     return tickets
 
 
+def _accept_alone(asked: intake.Asked) -> intake.Ticket:
+    (ticket,) = _accept([asked])
+    if isinstance(ticket, Exception):
+        raise ticket
+    return ticket
+
+
 _keys: Desk[str, Pass | None] = Desk(_check_keys)
 _calls: Desk[intake.Asked, intake.Ticket] = Desk(_accept, rest_seconds=0.006)
 _answers: Desk[str, Answer | None] = Desk(answers.all_stored)
@@ -81,8 +90,9 @@ async def authenticate(authorization: str) -> Pass | None:
     return await _keys.ask(authorization)
 
 
-async def call(holder: Pass, request: intake.Request, *, wait: bool = True) -> Answer:
-    ticket = await _calls.ask(intake.Asked(holder.key.principal, request, holder.now))
+async def call(holder: Pass, request: intake.Request, body_size: int, *, wait: bool = True) -> Answer:
+    asked = intake.Asked(holder.key.principal, request, holder.now)
+    ticket = await (in_thread(_accept_alone, asked) if body_size > _MAX_SHARING_BYTES else _calls.ask(asked))
     if not wait or ticket.answer.body["status"] != "pending":
         return ticket.answer
     call_id, ended = ticket.answer.body["call_id"], asyncio.Event()

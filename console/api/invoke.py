@@ -28,7 +28,8 @@ async def handle(scope: Scope, skill: str, body_bytes: bytes, send: Send) -> Non
         request, wait = parse(skill, body_bytes, header(scope, b"idempotency-key"))
     except Invalid as invalid:
         return await send_json(send, 400, messages.error(str(invalid), invalid.problems))
-    answer = await gateway.call(holder, replace(request, key=holder.key, trace=trace_of(scope)), wait=wait)
+    request = replace(request, key=holder.key, trace=trace_of(scope))
+    answer = await gateway.call(holder, request, len(body_bytes), wait=wait)
     pause = answer.body.get("retry_after") if answer.http_status >= 400 else None
     return await send_json(
         send, answer.http_status, answer.body, {"retry-after": str(pause)} if pause else None

@@ -41,7 +41,7 @@ async def call(scope: Scope, revision: str, params: wire.CallToolRequestParams) 
     request = intake.Request(
         jsontext.storable(name, 256), arguments, source=Source.MCP, key=caller.key, **fields
     )
-    answer = await gateway.call(gateway.Pass(caller.key, caller.now), request)
+    answer = await gateway.call(gateway.Pass(caller.key, caller.now), request, caller.body_size)
     if (
         answer.body.get("error_code") in (NOT_AVAILABLE, "EXTERNAL_SKILL")
         and answer.http_status >= 400

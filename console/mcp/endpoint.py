@@ -19,6 +19,7 @@ class Caller(NamedTuple):
     now: Outlook
     session: str
     searches: bool
+    body_size: int
 
 
 def start() -> asyncio.Task[None]:
@@ -48,6 +49,5 @@ async def handle(scope: Scope, body: bytes, receive: Receive, send: Send) -> Non
     if mode not in ("list", "search"):
         return await send_error(send, 400, "mode must be list or search.")
     application = await asyncio.shield(_application)
-    return await application(
-        {**scope, "caller": Caller(*holder, session, mode == "search")}, body, receive, send
-    )
+    caller = Caller(*holder, session, mode == "search", len(body))
+    return await application({**scope, "caller": caller}, body, receive, send)
