@@ -11,6 +11,7 @@ x-skillyard: &skillyard
     SKILLYARD_PUBLIC_URL: ${SKILLYARD_PUBLIC_URL:-http://localhost:8000}
     SKILLYARD_EGRESS_ALLOW: ${SKILLYARD_EGRESS_ALLOW:-}
     # The port is published on loopback alone, so only a proxy on this host can send these headers.
+    # With "*" the first address of X-Forwarded-For is believed, so the proxy must replace it, not add to it.
     FORWARDED_ALLOW_IPS: "*"
   depends_on:
     postgres: {condition: service_healthy}
