@@ -81,11 +81,16 @@ def _record(ended: Iterable[records.Closing | None], announce: Announce) -> None
     except Exception:
         release_connection()
         if len(closings) == 1:
-            logger.exception("The end of call %s could not be recorded", closings[0].work.pk)
+            pk = closings[0].work.pk
+            logger.exception("The end of call %s could not be recorded", pk, extra={"facts": {"call_id": pk}})
         else:
             for each in closings:
                 _record([each], announce)
         return
     release_connection()
-    if written:
-        announce({str(each.work.pk): each.changes["answer"] for each in written})
+    try:
+        if written:
+            announce({str(each.work.pk): each.changes["answer"] for each in written})
+    except OSError as error:
+        # Other calls of the message may be running, and only this thread will record them.
+        logger.warning("Waiting calls fall back to polling, because their end cannot be announced: %s", error)

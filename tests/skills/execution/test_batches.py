@@ -1,12 +1,16 @@
 """Calls that share a message or a commit, and must still each have their own fate."""
 
+import json
 import random
+from unittest.mock import Mock
 
 import pytest
+from django.db import OperationalError
 
+from console.runtime.logs import JsonFormatter
 from skills.access import grants
 from skills.calls.models import Breaker, Call, Payload, WorkingCopy
-from skills.execution import answers, crew, intake, records, worker
+from skills.execution import answers, breaker, crew, intake, records, worker
 from skills.execution.outlook import outlook
 from tests.support.upstream import Reply
 
@@ -105,3 +109,36 @@ def test_the_breaker_counts_the_calls_of_one_commit_in_order(people, skill):
     taken = worker.take(call_ids)
     records.finish_all([taken[call_id]() for call_id in call_ids])
     assert list(Breaker.objects.values_list("failures", "open_until")) == [(1, None)]
+
+
+def test_a_batch_does_not_overfill_the_queue(people, skill, settings):
+    settings.MAX_QUEUE = 3
+    tickets = accept(people.agent, *[intake.Request(skill("echo"))] * 5)
+    assert [ticket.answer.http_status for ticket in tickets] == [202, 202, 202, 429, 429]
+
+
+def test_an_announcement_that_fails_costs_no_other_call_its_record(people, skill, upstream):
+    names = skill("slow", upstream.held), skill("quick")
+    call_ids = ids(accept(people.agent, *map(intake.Request, names)))
+
+    def announce(ended):
+        upstream.released.set()
+        raise OSError("Too many open files")
+
+    crew.run(call_ids, announce, lambda: False)
+    assert [answer.body["result"] for answer in answers.all_stored(call_ids)] == [{"released": True}, {}]
+
+
+def test_calls_on_record_are_announced_although_the_database_then_fails(people, skill, monkeypatch):
+    call_ids = ids(accept(people.agent, *[intake.Request(skill("echo"))] * 2))
+    monkeypatch.setattr(breaker, "settle", Mock(side_effect=OperationalError))
+    assert sorted(run(call_ids)) == sorted(call_ids)
+
+
+def test_a_log_line_about_one_call_of_a_message_has_its_id(people, skill, monkeypatch, caplog):
+    call_ids = ids(accept(people.agent, *[intake.Request(skill("echo"))] * 3))
+    WorkingCopy.objects.filter(pk=call_ids[0]).update(arguments="not sealed")
+    monkeypatch.setattr(records, "finish_all", Mock(side_effect=OperationalError))
+    run(call_ids)
+    lines = [json.loads(JsonFormatter().format(record)) for record in caplog.records]
+    assert sorted(line.get("call_id", "") for line in lines) == sorted(call_ids)
