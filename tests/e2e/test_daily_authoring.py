@@ -90,6 +90,8 @@ def test_an_author_fixes_a_confused_description_from_its_finding(demo, page):
     fill(page, Description="List the items in an order, with their size, colour and quantity.")
     expect(page.locator("#impact")).to_contain_text(re.compile(r"Wins \d+ request"), timeout=60_000)
     expect(page.locator("#impact .move").first).to_be_in_viewport()
+    # The panel is dimmed while it is out of date, and fades back in.
+    expect(page.locator(".checks:not([aria-busy]) [data-checks-body]")).to_have_css("opacity", "1")
     assert_usable(page)
     fill(page, Note_for_the_reviewer="It now says what it returns.")
     press(page, "Save and submit")
