@@ -2,7 +2,7 @@ from playwright.sync_api import expect
 
 from tests.support.console import fill, press, sign_in
 from tests.support.processes import eventually
-from tests.support.server import ok
+from tests.support.server import ok, unique
 
 TRACK = "Look up the delivery status of a parcel."
 
@@ -40,7 +40,9 @@ def test_reads_run_on_submit_and_writes_only_on_request(server, upstream):
     author = server.api("author")
 
     def submitted(effect):
-        skill = server.live_skill(effect=effect, executor=upstream.executor({"state": "sent", "days": 2}))
+        # Ports come round again, and a read at the address of an earlier test's write counts as a write.
+        executor = upstream.executor({"state": "sent", "days": 2}, path=f"/{unique()}")
+        skill = server.live_skill(effect=effect, executor=executor)
         for state in ("sent", "lost"):
             case = {"request": skill["skill"], "arguments": {}, "expected_result": {"state": state}}
             ok(author.post(f"/skills/{skill['skill']}/cases", json=case))
