@@ -1,9 +1,9 @@
 """Running the calls of one message side by side. Those that start or end together share a commit."""
 
 import logging
-import threading
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from typing import Any
 
 from django.conf import settings
 from django.db import Error
@@ -11,6 +11,7 @@ from django.db import Error
 from skills.core import tracing
 from skills.core.turns import release_connection
 from skills.execution import records, worker
+from skills.execution.places import Place, Places
 
 logger = logging.getLogger(__name__)
 
@@ -19,49 +20,55 @@ Announce = Callable[[dict[str, str]], None]
 
 # How long a call that has ended waits for the others of its message.
 _LINGER_SECONDS = 0.005
-_LOOK_FOR_PLACES_SECONDS = 0.05
 
-# One for each call that may run at once in this process.
-_places = threading.Semaphore(settings.WORKER_THREADS)
+_places = Places(settings.WORKER_THREADS)
 _threads = ThreadPoolExecutor(settings.WORKER_THREADS, thread_name_prefix="call")
 
 
 def run(call_ids: Sequence[str], announce: Announce, is_stopping: Callable[[], bool]) -> None:
     """Returns when all have ended. A call is claimed only when it can start, and else stays queued."""
-    waiting = list(call_ids)
+    waiting = {call_id: _places.ask() for call_id in dict.fromkeys(call_ids)}
     running: set[Future[records.Closing | None]] = set()
-    while waiting or running:
-        taken = _take(waiting, is_stopping, block=not running)
-        if len(taken) == 1 and not waiting and not running:
-            return _record([_execute(*taken.popitem())], announce)
-        running |= {_threads.submit(_execute, *each) for each in taken.items()}
-        if wait(running, _LOOK_FOR_PLACES_SECONDS if waiting else None, FIRST_COMPLETED).done:
-            ended, running = wait(running, _LINGER_SECONDS)
-            _record([each.result() for each in ended], announce)
+    try:
+        while waiting or running:
+            events: list[Future[Any]] = [*running, *waiting.values()]
+            wait(events, return_when=FIRST_COMPLETED)
+            if is_stopping():
+                _leave(waiting)
+            taken = _take(waiting)
+            if len(taken) == 1 and not waiting and not running:
+                return _record([_execute(*taken[0])], announce)
+            running |= {_threads.submit(_execute, *each) for each in taken}
+            if any(each.done() for each in running):
+                ended, running = wait(running, _LINGER_SECONDS)
+                _record([each.result() for each in ended], announce)
+    finally:
+        _leave(waiting)
     return None
 
 
-def _take(waiting: list[str], is_stopping: Callable[[], bool], *, block: bool) -> dict[str, worker.Execution]:
-    """Remove from `waiting` as many as have a place. Each that is returned holds one."""
-    places, taken = 0, {}
-    while places < len(waiting) and _places.acquire(blocking=block and not places):
-        places += 1
-    call_ids, waiting[:] = waiting[:places], waiting[places:]
+def _leave(places: dict[str, Place]) -> None:
+    while places:
+        _places.leave(places.popitem()[1])
+
+
+def _take(waiting: dict[str, Place]) -> list[tuple[str, worker.Execution, Place]]:
+    """Remove from `waiting` those whose turn has come. Each that is returned still holds its place."""
+    ready = {call_id: waiting.pop(call_id) for call_id, place in list(waiting.items()) if place.done()}
+    if not ready:
+        return []
     try:
-        if is_stopping():
-            waiting.clear()
-        elif call_ids:
-            taken = worker.take(call_ids)
+        taken = worker.take(list(ready))
+        return [(call_id, execution, ready.pop(call_id)) for call_id, execution in taken.items()]
     except Error as error:
-        logger.warning("The database failed (%s), so these wait for the sweep: %s", error, " ".join(call_ids))
+        logger.warning("The database failed (%s), so these wait for the sweep: %s", error, " ".join(ready))
+        return []
     finally:
-        if unused := places - len(taken):
-            _places.release(unused)
+        _leave(ready)
         release_connection()
-    return taken
 
 
-def _execute(call_id: str, execution: worker.Execution) -> records.Closing | None:
+def _execute(call_id: str, execution: worker.Execution, place: Place) -> records.Closing | None:
     named = tracing.current_call.set(call_id)
     try:
         return execution()
@@ -69,7 +76,7 @@ def _execute(call_id: str, execution: worker.Execution) -> records.Closing | Non
         logger.exception("Call %s broke off, and is left to the sweep", call_id)
         return None
     finally:
-        _places.release()
+        _places.leave(place)
         tracing.current_call.reset(named)
         release_connection()
 

@@ -24,11 +24,6 @@ logger = logging.getLogger(__name__)
 Execution = Callable[[], records.Closing]
 
 
-def run(call_id: str) -> bool:
-    """Execute a queued call. A message may come twice, so this is true only if the call ended here."""
-    return bool(records.finish_all([execute() for execute in take([call_id]).values()]))
-
-
 def take(call_ids: Sequence[str]) -> dict[str, Execution]:
     """For each of these calls that is now ours, the function that runs it or turns it down."""
     taken: dict[str, Execution] = {}

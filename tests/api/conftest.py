@@ -6,7 +6,8 @@ from django.test import Client
 
 from skills.access import keys, principals
 from skills.access.models import Role
-from skills.execution import intake, worker
+from skills.execution import intake
+from tests.support.calls import run_queued
 
 
 class Api:
@@ -71,7 +72,7 @@ def call(people):
         people.agent.refresh_from_db()
         ticket = intake.accept(people.agent, intake.Request(skill, arguments, **fields))
         if ticket.work and run:
-            worker.run(ticket.answer.body["call_id"])
+            run_queued(ticket.answer.body["call_id"])
         return ticket.answer.body["call_id"]
 
     return make

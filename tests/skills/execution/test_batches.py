@@ -2,6 +2,7 @@
 
 import json
 import random
+from contextlib import suppress
 from unittest.mock import Mock
 
 import pytest
@@ -12,6 +13,8 @@ from skills.access import grants
 from skills.calls.models import Breaker, Call, Payload, WorkingCopy
 from skills.execution import answers, breaker, crew, intake, records, worker
 from skills.execution.outlook import outlook
+from skills.execution.places import Places
+from tests.support.calls import run_queued
 from tests.support.upstream import Reply
 
 
@@ -34,12 +37,6 @@ def ids(tickets):
     return [ticket.answer.body["call_id"] for ticket in tickets]
 
 
-def run(call_ids, is_stopping=False):
-    ended = []
-    crew.run(call_ids, ended.extend, lambda: is_stopping)
-    return ended
-
-
 def test_each_call_of_a_batch_meets_its_own_checks(people, skill):
     free, single = skill("free"), skill("single", concurrency_limit=1)
     tickets = accept(
@@ -59,7 +56,7 @@ def test_a_call_that_cannot_be_written_fails_alone(people, skill):
     name = skill("free")
     tickets = accept(people.agent, *(intake.Request(name, session=text) for text in ("a", "\ud800", "b")))
     assert isinstance(tickets.pop(1), UnicodeError)
-    assert sorted(run(ids(tickets))) == sorted(ids(tickets))
+    assert sorted(run_queued(*ids(tickets))) == sorted(ids(tickets))
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -70,7 +67,7 @@ def test_overlapping_messages_run_each_call_once_and_give_it_its_own_result(peop
     taken = [worker.take(chance.sample(call_ids, 9)) for _ in range(3)]
     closings = [execute() for each in taken for execute in each.values()]
     assert len(records.finish_all(closings[::2])) + len(records.finish_all(closings)) == len(closings)
-    assert len(run(call_ids)) == len(sent) - len(closings)
+    assert len(run_queued(*call_ids)) == len(sent) - len(closings)
 
     assert sorted(request.json["n"] for request in upstream.requests) == list(range(20))
     assert [answer.body["result"] for answer in answers.all_stored(call_ids)] == sent
@@ -90,17 +87,60 @@ def test_a_slow_call_does_not_hold_up_the_others_of_its_message(people, skill, u
     assert heard == [(quick,), (slow,)]
 
 
+def test_on_a_full_worker_a_call_behind_a_slow_one_keeps_its_turn(people, skill, upstream, monkeypatch):
+    monkeypatch.setattr(crew, "_places", places := Places(2))
+    earlier, later = places.ask(), []
+
+    def slow(request):
+        later.append(places.ask())
+        places.leave(earlier)
+        return upstream.held(request)
+
+    def behind(request):
+        is_overtaken = later[0].done()
+        upstream.released.set()
+        return {"overtaken": is_overtaken}
+
+    call_ids = ids(accept(people.agent, *map(intake.Request, (skill("slow", slow), skill("behind", behind)))))
+    run_queued(*call_ids)
+    results = [answer.body["result"] for answer in answers.all_stored(call_ids)]
+    assert results == [{"released": True}, {"overtaken": False}]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_places_are_always_held_by_the_first_who_asked(seed):
+    places, chance, asked = Places(3), random.Random(seed), []
+    for _ in range(300):
+        if asked and chance.random() < 0.48:
+            places.leave(asked.pop(chance.randrange(len(asked))))
+        else:
+            asked.append(places.ask())
+        assert [place for place in asked if place.done()] == asked[:3]
+
+
+@pytest.mark.parametrize("fault", [None, OperationalError, KeyError])
+def test_a_message_leaves_no_place_taken(people, skill, monkeypatch, fault):
+    monkeypatch.setattr(crew, "_places", places := Places(2))
+    call_ids = ids(accept(people.agent, *[intake.Request(skill("echo"))] * 5))
+    run_queued(call_ids[0])
+    run_queued(*call_ids, is_stopping=True)
+    monkeypatch.setattr(worker, "take", Mock(wraps=worker.take, side_effect=fault))
+    with suppress(KeyError):
+        assert len(run_queued(*call_ids, *call_ids)) == (0 if fault else 4)
+    assert [places.ask().done() for _ in range(3)] == [True, True, False]
+
+
 def test_a_call_that_cannot_be_read_is_left_to_the_sweep(people, skill):
     broken, *others = call_ids = ids(accept(people.agent, *[intake.Request(skill("echo"))] * 3))
     WorkingCopy.objects.filter(pk=broken).update(arguments="not sealed")
-    assert sorted(run(call_ids)) == sorted(others)
+    assert sorted(run_queued(*call_ids)) == sorted(others)
     assert WorkingCopy.objects.get(pk=broken).stage == "queued"
 
 
 def test_a_worker_that_is_stopping_leaves_calls_in_the_queue(people, skill):
     call_ids = ids(accept(people.agent, *[intake.Request(skill("echo"))] * 2))
-    assert run(call_ids, is_stopping=True) == []
-    assert len(run(call_ids)) == 2
+    assert run_queued(*call_ids, is_stopping=True) == []
+    assert len(run_queued(*call_ids)) == 2
 
 
 def test_the_breaker_counts_the_calls_of_one_commit_in_order(people, skill):
@@ -132,13 +172,13 @@ def test_an_announcement_that_fails_costs_no_other_call_its_record(people, skill
 def test_calls_on_record_are_announced_although_the_database_then_fails(people, skill, monkeypatch):
     call_ids = ids(accept(people.agent, *[intake.Request(skill("echo"))] * 2))
     monkeypatch.setattr(breaker, "settle", Mock(side_effect=OperationalError))
-    assert sorted(run(call_ids)) == sorted(call_ids)
+    assert sorted(run_queued(*call_ids)) == sorted(call_ids)
 
 
 def test_a_log_line_about_one_call_of_a_message_has_its_id(people, skill, monkeypatch, caplog):
     call_ids = ids(accept(people.agent, *[intake.Request(skill("echo"))] * 3))
     WorkingCopy.objects.filter(pk=call_ids[0]).update(arguments="not sealed")
     monkeypatch.setattr(records, "finish_all", Mock(side_effect=OperationalError))
-    run(call_ids)
+    run_queued(*call_ids)
     lines = [json.loads(JsonFormatter().format(record)) for record in caplog.records]
     assert sorted(line.get("call_id", "") for line in lines) == sorted(call_ids)

@@ -9,10 +9,11 @@ from django.utils import timezone
 from skills.access import grants
 from skills.calls.models import Breaker, Call, Payload, Status, WorkingCopy
 from skills.core.egress import AllowList
-from skills.execution import answers, intake, records, sweep, worker
+from skills.execution import answers, intake, records, sweep
 from skills.execution.running import Run, claim
 from skills.registry import upkeep
 from skills.rollout import releases
+from tests.support.calls import run_queued
 from tests.support.upstream import Reply
 
 
@@ -43,7 +44,7 @@ def claim_and_die():
 
 def test_a_repeated_message_runs_the_call_once(queue, upstream):
     call_id = queue()
-    assert [worker.run(call_id), worker.run(call_id)] == [True, False]
+    assert [run_queued(call_id), run_queued(call_id)] == [[call_id], []]
     assert len(upstream.requests) == 1
 
 
@@ -57,7 +58,7 @@ def test_a_call_that_was_queued_before_the_kill_switch_does_not_run(queue, peopl
     call_id = queue()
     upkeep.set_enabled(people.operator, Call.objects.get().skill, False)
 
-    assert worker.run(call_id)
+    assert run_queued(call_id)
     assert answers.stored(call_id).http_status == 404
     assert not upstream.requests
 
@@ -70,7 +71,7 @@ def test_a_queued_call_needs_a_grant_for_the_version_that_it_will_run(people, ap
     call_id = intake.accept(people.agent, intake.Request(skill.name)).answer.body["call_id"]
     grants.remove_grant(people.admin, named)
 
-    assert worker.run(call_id)
+    assert run_queued(call_id)
     assert answers.stored(call_id).http_status == 404
     assert not upstream.requests
 
@@ -82,7 +83,7 @@ def test_a_call_queued_for_a_candidate_whose_breaker_then_opens_runs_on_stable(p
     call_id = intake.accept(people.agent, intake.Request(skill.name)).answer.body["call_id"]
     Breaker.objects.create(version=rollout.candidate, open_until=timezone.now() + timedelta(minutes=1))
 
-    assert worker.run(call_id)
+    assert run_queued(call_id)
     assert answers.stored(call_id).body["result"] == ["stable"]
     assert Call.objects.values_list("version__label", "share").get() == ("1", None)
 
@@ -123,7 +124,7 @@ def test_a_call_sealed_with_a_lost_key_still_ends(queue, settings):
 
 def test_an_address_off_the_allow_list_fails_the_call_for_good(queue, settings, upstream):
     settings.EGRESS_ALLOW = AllowList.parse([])
-    worker.run(call_id := queue())
+    run_queued(call_id := queue())
 
     answer = answers.stored(call_id).body
     assert (answer["status"], answer["error_code"], answer["recoverable"]) == (
@@ -138,7 +139,7 @@ def test_the_caller_gets_all_and_the_log_keeps_a_part(queue):
     result = "x" * 50_000
     call_id = queue(reply=result, arguments={"password": "correct horse"})
     assert "correct horse" not in WorkingCopy.objects.get().arguments
-    worker.run(call_id)
+    run_queued(call_id)
 
     assert answers.stored(call_id).body["result"] == result
     payload = Payload.objects.get()
@@ -150,7 +151,7 @@ def test_the_caller_gets_all_and_the_log_keeps_a_part(queue):
 
 def test_only_spent_working_copies_are_erased(queue):
     done, waiting = queue(), queue()
-    worker.run(done)
+    run_queued(done)
     sweep.erase_working_copies()
     assert answers.stored(done)
 
@@ -166,5 +167,5 @@ def test_a_skill_that_has_used_up_its_inner_calls_still_falls_back(people, appro
     policy = {"fallback": "spare", "retries": 0}
     approved("main", effect="read", executor=upstream.executor(Reply({}, 500)), policy=policy)
     grants.grant(people.admin, principal=people.agent, all=True)
-    assert worker.run(call_id := intake.accept(people.agent, intake.Request("main")).answer.body["call_id"])
+    assert run_queued(call_id := intake.accept(people.agent, intake.Request("main")).answer.body["call_id"])
     assert answers.stored(call_id).body["result"] == {"from": "spare"}

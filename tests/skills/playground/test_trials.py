@@ -6,12 +6,13 @@ from django.utils import timezone
 from skills import approval
 from skills.access import grants, options, principals
 from skills.calls.models import Breaker, Call, Source, WorkingCopy
-from skills.execution import answers, intake, sweep, worker
+from skills.execution import answers, intake, sweep
 from skills.execution.running import Run, claim
 from skills.importers import imports
 from skills.packages.models import Store
 from skills.registry import drafts, upkeep
 from skills.vault import secrets
+from tests.support.calls import run_queued
 from tests.support.packages import package, zipped
 from tests.support.upstream import Reply
 
@@ -21,7 +22,7 @@ def queue(actor, version, **more):
 
 
 def finish(queued):
-    return answers.stored(queued["call_id"]).body if worker.run(queued["call_id"]) else queued
+    return answers.stored(queued["call_id"]).body if run_queued(queued["call_id"]) else queued
 
 
 def try_out(actor, version, **more):

@@ -2,9 +2,10 @@ import pytest
 
 from skills import approval
 from skills.access import grants
-from skills.execution import intake, worker
+from skills.execution import intake
 from skills.execution.answers import stored
 from skills.registry import drafts
+from tests.support.calls import run_queued
 from tests.support.mcp_upstream import ERAS, OPEN, McpUpstream
 
 
@@ -53,7 +54,7 @@ def call(people):
         ticket = intake.accept(caller or people.agent, intake.Request(skill, arguments, **fields))
         if not ticket.work:
             return ticket.answer.body
-        worker.run(ticket.answer.body["call_id"])
+        run_queued(ticket.answer.body["call_id"])
         return stored(ticket.work.pk).body
 
     return make
