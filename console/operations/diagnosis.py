@@ -14,6 +14,7 @@ from django.db.models import Min
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from analytics.notifications.models import Channel
 from analytics.rollups import counting
 from console.models import Heartbeat, JobTurn
 from console.runtime import health
@@ -138,7 +139,8 @@ def _rollups() -> Check:
 
 
 def _secrets() -> Check:
-    lost = [name for name, sealed in Secret.objects.values_list("name", "sealed") if not _opens(sealed)]
+    stored = [*Secret.objects.values_list("name", "sealed"), *Channel.objects.values_list("name", "sealed")]
+    lost = [name for name, sealed in stored if not _opens(sealed)]
     if lost:
         finding = _("No key opens these: %(names)s") % {"names": ", ".join(lost[:20])}
         remedy = _(

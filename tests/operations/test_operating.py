@@ -55,12 +55,13 @@ def test_a_full_queue_refuses_and_says_when_to_come_back(own, upstream):
     eventually(lambda: own.invoke(skill).status_code == 200)
 
 
-def test_the_doctor_names_the_fault_and_the_remedy(own):
+def test_the_doctor_names_the_fault_and_the_remedy(own, upstream):
+    ok(own.api("admin").post("/channels", json={"name": "on call", "url": upstream.route("/hook", {})}))
     ok(own.api("admin").post("/secrets", json={"name": "token", "value": "a value"}))
     well = own.run("doctor")
     assert (well.returncode, "problem" in well.stdout) == (0, False)
     lost = own.run("doctor", env={"SKILLYARD_ENCRYPTION_KEYS": Fernet.generate_key().decode()})
-    assert (lost.returncode, "No key opens these: token" in lost.stdout) == (1, True)
+    assert (lost.returncode, "No key opens these: token, on call" in lost.stdout) == (1, True)
     assert "SKILLYARD_ENCRYPTION_KEYS" in lost.stdout
 
 
