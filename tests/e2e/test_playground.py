@@ -2,6 +2,7 @@
 
 import json
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 from urllib.parse import parse_qs, urlsplit
 
@@ -9,6 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.console import fill, follow, press, sign_in
+from tests.support.processes import eventually
 from tests.support.server import Server, ok
 from tests.support.upstream import Reply, Upstream
 
@@ -149,6 +151,38 @@ def test_a_conversation_outlives_a_failing_model_and_is_private(yard):
     assert "order__track" in [tool["function"]["name"] for tool in got[-1]["tools"]]
     assert ok(yard.server.api("author").get(f"/playground/chat/{id}"))["turns"] == turns
     assert yard.server.api("admin").get(f"/playground/chat/{id}").status_code == 404
+
+
+def test_a_chat_stops_at_its_limits_of_rounds_and_turns(yard):
+    def ask(**fields):
+        return yard.server.api("author").post("/playground/chat", json={"message": "Hi", **fields})
+
+    script(yard, *["Hello."] * 30)
+    assert ask(max_rounds=10**9).json()["errors"][0]["field"] == "max_rounds"
+    id = ok(ask(max_rounds=20))["conversation"]
+    assert [ask(conversation=id).status_code for _ in range(29)] == [200] * 29
+    assert "holds 30 turns" in ask(conversation=id).json()["message"]
+    assert len(ok(yard.server.api("author").get(f"/playground/chat/{id}"))["turns"]) == 30
+
+
+def test_a_fifth_turn_at_once_is_refused(yard):
+    asked, go_on = [], threading.Event()
+
+    def answer(request):
+        asked.append(request)
+        go_on.wait(60)
+        return {"choices": [{"index": 0, "message": {"role": "assistant", "content": "Hello."}}]}
+
+    yard.model.route("/v1/chat/completions", answer)
+    author = yard.server.api("author")
+    with ThreadPoolExecutor(4) as threads:
+        waiting = [threads.submit(say, yard, "Hi") for _ in range(4)]
+        eventually(lambda: len(asked) == 4)
+        refused = author.post("/playground/chat", json={"message": "Hi"})
+        go_on.set()
+    assert (refused.status_code, "Too many chats" in refused.text) == (409, True)
+    assert [each.result()["turns"][0]["answer"] for each in waiting] == ["Hello."] * 4
+    assert say(yard, "Hi")["turns"][0]["answer"] == "Hello."
 
 
 def test_rest_explains_a_ranking_and_runs_versions(yard):

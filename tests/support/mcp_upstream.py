@@ -33,7 +33,7 @@ def stdio(era):
 class Tools:
     def __init__(self):
         self.tools = [tool("echo"), tool("count"), tool("answer")]
-        self.repeats_cursor = False
+        self.repeats_cursor = self.never_lists = False
         self.ran = []
         self._counts = Counter()
 
@@ -41,6 +41,8 @@ class Tools:
         return Server("upstream", version="1", on_list_tools=self._list, on_call_tool=self._call)
 
     async def _list(self, ctx, params):
+        if self.never_lists:
+            await anyio.sleep_forever()
         start = int(params.cursor or 0) if params else 0
         cursor = "2" if self.repeats_cursor else str(start + 2) if start + 2 < len(self.tools) else None
         return types.ListToolsResult.model_validate(

@@ -107,6 +107,14 @@ def test_two_callers_never_share_state(remote, people, live, call):
     assert [call("apart", session=session)["result"]["count"] for session in "aab"] == [1, 2, 1]
 
 
+def test_the_session_that_was_unused_for_longest_makes_room(monkeypatch, live, call):
+    monkeypatch.setattr(pool, "MAX_SESSIONS", 2)
+    with McpUpstream("legacy") as remote:
+        live({"url": remote.url, "per_session": True}, "count")
+        counts = [call("count", session=session)["result"]["count"] for session in "abacab"]
+    assert counts == [1, 1, 2, 1, 3, 1]
+
+
 def test_a_write_that_times_out_is_uncertain_and_the_link_lives_on(remote, live, call):
     live({"url": remote.url}, "count")
     live({"url": remote.url}, "hang", policy={"timeout_seconds": 2})

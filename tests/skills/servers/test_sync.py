@@ -6,7 +6,7 @@ from skills.access import grants
 from skills.access.models import Principal
 from skills.audit.models import AuditEntry
 from skills.core.errors import Conflict, Invalid
-from skills.importers.servers import syncing, upkeep
+from skills.importers.servers import syncing, tools, upkeep
 from skills.importers.servers.models import Server, Vanished
 from skills.registry import drafts
 from skills.registry.models import Skill, Version
@@ -42,6 +42,14 @@ def test_three_tools_in_pages_of_two_arrive_as_drafts(remote, people):
 def test_a_cursor_that_repeats_ends_in_an_error(remote, people):
     remote.repeats_cursor = True
     with pytest.raises(Invalid, match="repeats a cursor"):
+        upkeep.add(people.author, {"url": remote.url})
+    assert not Server.objects.exists()
+
+
+def test_a_list_that_never_comes_ends_in_an_error(remote, people, monkeypatch):
+    monkeypatch.setattr(tools, "_LIST_SECONDS", 1)
+    remote.never_lists = True
+    with pytest.raises(Invalid, match="in time"):
         upkeep.add(people.author, {"url": remote.url})
     assert not Server.objects.exists()
 
