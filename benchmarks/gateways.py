@@ -90,6 +90,8 @@ class Skillyard(Gateway):
         self.url, self.health_url = f"{server.url}/mcp", f"{server.url}/healthz"
         self.key = server.key("agent", "agent")
         ok(server.api("admin").post("/grants", json={"principal": "agent", "all": True}))
+        limited = {"principal": "agent", "rate_limit": 100_000}
+        self.limited_key = ok(server.api("admin").post("/keys", json=limited))["key"]
         self.stop, self.launch = server.stop, server.launch
 
     def log(self):

@@ -12,7 +12,9 @@ import time
 from dataclasses import dataclass
 from statistics import median, quantiles
 from urllib.parse import urlsplit
+from uuid import uuid4
 
+LEGACY, MODERN = "2025-11-25", "2026-07-28"
 _numbers = itertools.count()
 
 
@@ -20,14 +22,15 @@ class Connection:
     def __init__(self, url, key):
         self._url, self._key, self._streams = urlsplit(url), key, None
 
-    async def post(self, value, path=None):
+    async def post(self, value, headers, path=None):
         self._streams = reader, writer = self._streams or await asyncio.open_connection(
             self._url.hostname, self._url.port
         )
         body = json.dumps(value).encode()
+        more = "".join(f"{name}: {text}\r\n" for name, text in headers.items())
         head = (
             f"POST {path or self._url.path} HTTP/1.1\r\nHost: {self._url.netloc}\r\n"
-            f"Authorization: Bearer {self._key}\r\nMCP-Protocol-Version: 2025-11-25\r\n"
+            f"Authorization: Bearer {self._key}\r\n{more}"
             "Accept: application/json, text/event-stream\r\nContent-Type: application/json\r\n"
             f"Content-Length: {len(body)}\r\n\r\n"
         )
@@ -45,8 +48,13 @@ class Connection:
             answer.rpartition(b"data: ")[2] if "event-stream" in headers["content-type"] else answer
         )
 
-    async def rpc(self, method, **params):
-        answer = await self.post({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
+    async def rpc(self, method, revision=LEGACY, **params):
+        headers = {"MCP-Protocol-Version": revision}
+        if revision == MODERN:
+            headers |= {"Mcp-Method": method, "Mcp-Name": params["name"]}
+            meta = {"protocolVersion": revision, "clientCapabilities": {}}
+            params["_meta"] = {f"io.modelcontextprotocol/{name}": value for name, value in meta.items()}
+        answer = await self.post({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}, headers)
         assert "result" in answer, answer
         return answer["result"]
 
@@ -55,11 +63,11 @@ class Connection:
             self._streams[1].close()
 
 
-def calling(tools):
+def calling(tools, revision=LEGACY):
     async def call(connection):
         number = next(_numbers)
         result = await connection.rpc(
-            "tools/call", name=tools[number % len(tools)], arguments={"text": f"n{number}."}
+            "tools/call", revision, name=tools[number % len(tools)], arguments={"text": f"n{number}."}
         )
         assert not result.get("isError"), result
         assert f"n{number}." in result["content"][0]["text"], result
@@ -67,14 +75,16 @@ def calling(tools):
     return call
 
 
-def invoking(skills):
+def invoking(skills, *, idempotent=False):
     """Skillyard's REST route, for comparison."""
 
     async def invoke(connection):
         number = next(_numbers)
         sent = {"text": f"n{number}."}
         answer = await connection.post(
-            {"arguments": sent}, f"/api/v1/skills/{skills[number % len(skills)]}/invoke"
+            {"arguments": sent},
+            {"Idempotency-Key": uuid4()} if idempotent else {},
+            f"/api/v1/skills/{skills[number % len(skills)]}/invoke",
         )
         assert answer.get("result") == sent, answer
 

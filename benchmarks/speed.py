@@ -31,6 +31,13 @@ def one_round(gateway):
     if isinstance(gateway, gateways.Skillyard):
         figures["REST calls a second at 16 clients"] = run(load.invoking(gateway.tools), 16, SECONDS).rate
         figures["REST median latency at 1 client, ms"] = run(load.invoking(gateway.tools), 1, 2).median
+        figures["Calls a second over MCP 2026-07-28"] = run(
+            load.calling(gateway.tools, load.MODERN), 16, SECONDS
+        ).rate
+        guarded = load.invoking(gateway.tools, idempotent=True)
+        figures["REST calls a second with an idempotency key and a rate limit"] = load.run(
+            gateway.url, gateway.limited_key, guarded, 16, SECONDS
+        ).rate
     return figures
 
 
