@@ -129,9 +129,9 @@ def skill_packages(data_dir: Path) -> str:
 
 
 def encryption_keys(folder: Path) -> tuple[str, ...]:
-    keys = tuple(text("ENCRYPTION_KEYS").replace(",", " ").split()) or (
-        generated_key(folder, "encryption_key"),
-    )
+    # Fernet takes only the URL-safe alphabet, and openssl prints the standard one.
+    given = text("ENCRYPTION_KEYS").translate(str.maketrans("+/,", "-_ "))
+    keys = tuple(given.split()) or (generated_key(folder, "encryption_key"),)
     try:
         for key in keys:
             Fernet(key)

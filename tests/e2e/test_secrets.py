@@ -156,7 +156,8 @@ def test_sensitive_names_and_marked_fields_are_redacted_everywhere(server, upstr
 
 
 def test_the_encryption_key_can_be_replaced(upstream):
-    old, new = (Fernet.generate_key().decode() for _ in "ab")
+    # The new one is as openssl prints it, with + and /.
+    old, new = Fernet.generate_key().decode(), base64.b64encode(b"\xfb\xff" * 16).decode()
     with Server(env={"SKILLYARD_ENCRYPTION_KEYS": old}) as server:
         ok(server.api("admin").post("/secrets", json={"name": "t", "value": VALUE, "hosts": ["127.0.0.1"]}))
         name = server.live_skill(
