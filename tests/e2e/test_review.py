@@ -95,6 +95,8 @@ def test_from_a_finding_to_a_fix_with_a_dead_channel_beside_a_live_one(fresh_ser
     assert [seen["outcome"] for seen in opened(admin, 2)["follow_ups"]] == ["fixed", "retired"]
     assert "## Earlier decisions" in admin.get("/reviews/2/markdown").text
     assert admin.get("/reviews/2/csv").text.count('"earlier"') == 2
+    page.locator("[data-sets-theme=dark]").click()
     page.emulate_media(media="print")
+    expect(page.locator("html")).to_have_css("color-scheme", "light")
     expect(page.locator(".sidebar")).to_be_hidden()
     page.set_viewport_size({"width": 720, "height": 900})
