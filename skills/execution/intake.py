@@ -1,10 +1,11 @@
 """The first half of a call: authorise, replay, choose a version, repair, validate, check limits, record."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
-from typing import Any, NamedTuple
-from uuid import UUID
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
 
 from django.db import IntegrityError, OperationalError
 from django.utils import timezone
@@ -15,16 +16,17 @@ from skills.access.generation import Snapshot
 from skills.access.models import ApiKey, Effect, Principal
 from skills.calls import routes
 from skills.calls.models import Call, Source, Status, WorkingCopy
-from skills.core import commits, jsontext, sealing
+from skills.core import jsontext, rows, sealing
 from skills.core.errors import Invalid
 from skills.core.redaction import Redactor
-from skills.core.turns import writing
-from skills.execution import breaker, limits, records, schemas, trials
+from skills.execution import admission, breaker, limits, records, schemas, trials
 from skills.execution.answers import Answer, answer, stored
 from skills.execution.outlook import Outlook, outlook
 from skills.executors.base import MAX_DEPTH, Failure
 from skills.registry.models import Version
 from skills.rollout import serving
+
+T = TypeVar("T")
 
 # A long request text is no reason to refuse a call: the log keeps its first MAX_QUERY characters.
 TEXT_LIMITS = {"session": 256, "query": 100_000, "route_id": 64, "idempotency_key": 255}
@@ -78,43 +80,52 @@ class Asked(NamedTuple):
     now: Outlook
 
 
+class _Checked(NamedTuple):
+    """A call that only its write can still refuse."""
+
+    entry: admission.Entry
+    request: Request
+    arguments: Any
+
+
 def accept(actor: Principal, request: Request) -> Ticket:
-    return _accept(actor, request, outlook())
+    checked = _check(actor, request, outlook(), 0)
+    return checked if isinstance(checked, Ticket) else _record(checked)
 
 
 def accept_all(asked: Sequence[Asked]) -> list[Ticket | Exception]:
-    """As many as can share one commit. The error of one call is its own, and the others go on."""
-    batch: list[WorkingCopy] = []
-    tickets: list[Ticket | Exception] = []
-    for each in asked:
-        try:
-            tickets.append(_accept(*each, batch))
-        except OperationalError as error:
-            tickets += [error] * (len(asked) - len(tickets))
-            break
-        except Exception as error:
-            tickets.append(error)
-    errors = _write(batch) if batch else {}
-    return [errors.get(t.work.pk, t) if isinstance(t, Ticket) and t.work else t for t in tickets]
-
-
-def _write(works: list[WorkingCopy]) -> dict[UUID, Exception]:
+    """Calls under the same limits share a commit. The error of one is its own, and the others go on."""
+    tickets: dict[int, Ticket | Exception] = {}
+    groups: dict[Hashable, dict[int, _Checked]] = defaultdict(dict)
     try:
-        _insert(works)
+        for place, each in enumerate(asked):
+            checked = _or_error(partial(_check, *each, place - len(tickets)))
+            if isinstance(checked, _Checked):
+                groups[checked.entry.limits][place] = checked
+            else:
+                tickets[place] = checked
+        for group in groups.values():
+            is_written = len(group) > 1 and admission.write_together([c.entry for c in group.values()])
+            for place, checked in group.items():
+                tickets[place] = (
+                    _pending(checked.entry) if is_written else _or_error(partial(_record, checked))
+                )
+    except OperationalError as error:
+        return [tickets.get(place, error) for place in range(len(asked))]
+    return [tickets[place] for place in range(len(asked))]
+
+
+def _or_error(act: Callable[[], T]) -> T | Exception:
+    """Only a database that is down concerns the other calls too."""
+    try:
+        return act()
+    except OperationalError:
+        raise
     except Exception as error:
-        if len(works) == 1 or isinstance(error, OperationalError):
-            return {work.pk: error for work in works}
-        return {pk: own for work in works for pk, own in _write([work]).items()}
-    return {}
+        return error
 
 
-def _insert(works: list[WorkingCopy]) -> None:
-    commits.commit(commits.insert([work.call for work in works]), commits.insert(works))
-
-
-def _accept(
-    actor: Principal, request: Request, now: Outlook, batch: list[WorkingCopy] | None = None
-) -> Ticket:
+def _check(actor: Principal, request: Request, now: Outlook, unwritten: int) -> Ticket | _Checked:
     call = Call(
         skill_name=jsontext.storable(request.skill, 128),
         caller=actor,
@@ -146,12 +157,21 @@ def _accept(
             _note_query(call, request, schemas.redactor_for(version, arguments))
         if version.pk in now.troubled:
             _check_breaker(call, version)
-        return _record(version, work, request, arguments, batch)
+        if not request.ancestors:
+            limits.check_queue(unwritten)
+        work.arguments = sealing.seal(arguments)
+        return _Checked(admission.Entry(work, version, request.key), request, arguments)
     except Invalid as invalid:
         call.errors = invalid.problems
-        status, failure = Status.INVALID_PARAMS, Failure("INVALID_PARAMS", str(invalid), kind="parameter")
+        failure = Failure("INVALID_PARAMS", str(invalid), kind="parameter")
+        return _turn_away(call, request, arguments, failure, Status.INVALID_PARAMS)
     except Failure as refusal:
-        status, failure = Status.REFUSED, refusal
+        return _turn_away(call, request, arguments, refusal)
+
+
+def _turn_away(
+    call: Call, request: Request, arguments: Any, failure: Failure, status: Status = Status.REFUSED
+) -> Ticket:
     known = call.version or (call.skill.live if call.skill else None)
     redactor = schemas.redactor_for(known, arguments, request.redactor)
     _note_query(call, request, redactor)
@@ -220,33 +240,29 @@ def _check_breaker(call: Call, version: Version) -> None:
         breaker.check(version)
 
 
-def _record(
-    version: Version, work: WorkingCopy, request: Request, arguments: Any, batch: list[WorkingCopy] | None
-) -> Ticket:
-    work.arguments = sealing.seal(arguments)
-    # The write itself may still refuse such a call, so it needs a transaction of its own.
-    is_contested = (
-        work.replay_key or version.rules.concurrency_limit or (request.key and request.key.rate_limit)
-    )
+def _record(checked: _Checked) -> Ticket:
+    work = checked.entry.work
     try:
-        if not request.ancestors:
-            limits.check_queue(len(batch or ()))
-        if batch is not None and not is_contested:
-            batch.append(work)
-        else:
-            with writing():
-                limits.take_slot(version)
-                limits.spend(request.key)
-                _insert([work])
-    except (IntegrityError, Failure):
-        # The same key may have arrived twice at once, and the other request won.
-        if work.replay_key and (replayed := _replay(work)):
-            return replayed
-        raise
-    return Ticket(answer(work.call), version.rules.timeout_seconds, work)
+        try:
+            admission.write([checked.entry])
+        except (IntegrityError, Failure):
+            # The same key may have arrived twice at once, and the other request won.
+            if work.replay_key and (replayed := _replay(work)):
+                return replayed
+            raise
+    except Failure as refusal:
+        return _turn_away(work.call, checked.request, checked.arguments, refusal)
+    return _pending(checked.entry)
+
+
+def _pending(entry: admission.Entry) -> Ticket:
+    return Ticket(answer(entry.work.call), entry.version.rules.timeout_seconds, entry.work)
 
 
 def _replay(work: WorkingCopy) -> Ticket | None:
+    # Nearly every key is new, and this says so for a tenth of the ORM's cost.
+    if not rows.select("SELECT 1 FROM skills_workingcopy WHERE replay_key = %s", [work.replay_key]):
+        return None
     first = WorkingCopy.objects.filter(replay_key=work.replay_key).select_related("call__version").first()
     if first is None:
         return None

@@ -36,8 +36,8 @@ def queued() -> QuerySet[WorkingCopy]:
     return WorkingCopy.objects.filter(stage=WorkingCopy.Stage.QUEUED)
 
 
-def take_slot(version: Version) -> None:
-    """Call this in the transaction that records the call.
+def take_slots(version: Version, calls: int) -> None:
+    """Call this in the transaction that records the calls.
 
     The pending call is the slot. Every call ends, if need be by the sweep, so no slot can leak.
     """
@@ -45,21 +45,21 @@ def take_slot(version: Version) -> None:
         return
     if connection.features.has_select_for_update:
         list(Skill.objects.filter(pk=version.skill_id).select_for_update(no_key=True).values_list("pk"))
-    if Call.objects.filter(status=Status.PENDING, skill=version.skill_id).count() >= limit:
+    if Call.objects.filter(status=Status.PENDING, skill=version.skill_id).count() + calls > limit:
         message = f"This skill runs {limit} calls at a time, and is busy. Try again shortly."
         raise Failure("CONCURRENCY_LIMITED", message, sent=False, retry_after=1)
 
 
-def spend(key: ApiKey | None) -> None:
+def spend(key: ApiKey | None, calls: int) -> None:
     """Each call is a debt of its share of a minute, and a key may owe one minute."""
     if key is None or not key.rate_limit:
         return
     now, cost = time.time(), _MINUTE / key.rate_limit
     # The margin keeps rounding from refusing the last call of a full burst.
-    ceiling = now + _MINUTE - cost * 0.99
+    ceiling = now + _MINUTE - cost * (calls - 0.01)
     row = ApiKey.objects.filter(pk=key.pk)
-    if not row.filter(paid_until__lte=ceiling).update(
-        paid_until=Greatest(F("paid_until"), Value(now)) + cost
+    if calls > key.rate_limit or not row.filter(paid_until__lte=ceiling).update(
+        paid_until=Greatest(F("paid_until"), Value(now)) + cost * calls
     ):
         wait = row.values_list("paid_until", flat=True).get() - ceiling
         message = f"This key may make {key.rate_limit} calls a minute. Wait, then try again."

@@ -1,5 +1,6 @@
 """Two of each part, every one in its own data folder, sharing only PostgreSQL, Redis and the keys."""
 
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
@@ -59,6 +60,24 @@ def test_limits_are_shared_and_a_revoked_key_stops_everywhere(webs, upstream):
     single = first.live_skill(executor=upstream.executor(upstream.held), policy=policy)["skill"]
     assert on_both(webs, lambda web: web.invoke(single, **{"async": True})) == [202, 429]
     upstream.released.set()
+
+
+def test_bursts_on_both_hosts_run_each_key_once_and_fill_the_slots_exactly(webs, upstream):
+    def burst(send, count):
+        with ThreadPoolExecutor(32) as pool:
+            return list(pool.map(send, range(count)))
+
+    once = webs[0].live_skill(executor=upstream.executor([1]))["skill"]
+    answers = burst(
+        lambda n: webs[n % 2].invoke(once, headers={"Idempotency-Key": f"k{n // 40}.{n % 5}"}), 200
+    )
+    assert len({ok(answer)["call_id"] for answer in answers}) == len(upstream.requests) == 25
+
+    policy = {"concurrency_limit": 7, "timeout_seconds": 60}
+    narrow = webs[0].live_skill(executor=upstream.executor(upstream.held), policy=policy)["skill"]
+    answers = burst(lambda n: webs[n % 2].invoke(narrow, **{"async": True}), 40)
+    upstream.released.set()
+    assert Counter(answer.status_code for answer in answers) == {202: 7, 429: 33}
 
 
 def test_a_breaker_opens_for_all(webs, upstream):

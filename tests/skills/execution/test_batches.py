@@ -2,6 +2,7 @@
 
 import json
 import random
+from collections import Counter, defaultdict
 from contextlib import suppress
 from unittest.mock import Mock
 
@@ -9,8 +10,9 @@ import pytest
 from django.db import OperationalError
 
 from console.runtime.logs import JsonFormatter
-from skills.access import grants
+from skills.access import grants, keys
 from skills.calls.models import Breaker, Call, Payload, WorkingCopy
+from skills.core import commits
 from skills.execution import answers, breaker, crew, intake, records, worker
 from skills.execution.outlook import outlook
 from skills.execution.places import Places
@@ -50,6 +52,42 @@ def test_each_call_of_a_batch_meets_its_own_checks(people, skill):
     assert [ticket.answer.http_status for ticket in tickets] == [202, 422, 404, 202, 429, 202, 202]
     assert [bool(ticket.work) for ticket in tickets] == [True, False, False, True, False, True, False]
     assert {str(pk) for pk in Call.objects.values_list("pk", flat=True)} == set(ids(tickets))
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_batches_let_in_as_many_as_the_limits_allow_and_each_key_once(people, skill, seed):
+    chance = random.Random(seed)
+    slots, rate = chance.randint(1, 8), chance.randint(1, 4)
+    limited = keys.create_key(people.admin, people.agent, rate_limit=rate)[0]
+    free, narrow = skill("free"), skill("narrow", concurrency_limit=slots)
+    kinds = {
+        "slots": lambda: intake.Request(narrow),
+        "rate": lambda: intake.Request(free, key=limited),
+        "replay": lambda: intake.Request(free, idempotency_key=chance.choice("abcdefgh")),
+    }
+    asked, new, by_key = Counter(), Counter(), defaultdict(set)
+    for _ in range(4):
+        chosen = chance.choices(list(kinds), k=chance.randint(2, 12))
+        requests = [kinds[kind]() for kind in chosen]
+        for kind, request, ticket in zip(chosen, requests, accept(people.agent, *requests), strict=True):
+            asked[kind] += 1
+            new[kind] += bool(ticket.work)
+            assert ticket.answer.http_status == (202 if ticket.work or kind == "replay" else 429)
+            if kind == "replay":
+                by_key[request.idempotency_key].add(ticket.answer.body["call_id"])
+
+    assert (new["slots"], new["rate"]) == (min(asked["slots"], slots), min(asked["rate"], rate))
+    assert [len(call_ids) for call_ids in by_key.values()] == [1] * new["replay"]
+    assert WorkingCopy.objects.count() == new.total()
+
+
+def test_calls_with_limits_and_idempotency_keys_share_a_commit(people, skill, monkeypatch):
+    key = keys.create_key(people.admin, people.agent, rate_limit=3)[0]
+    name = skill("narrow", concurrency_limit=5)
+    monkeypatch.setattr(commits, "commit", commit := Mock(wraps=commits.commit))
+    tickets = accept(people.agent, *(intake.Request(name, key=key, idempotency_key=each) for each in "abc"))
+    assert ([bool(ticket.work) for ticket in tickets], commit.call_count) == ([True] * 3, 1)
+    assert accept(people.agent, intake.Request(name, key=key))[0].answer.body["error_code"] == "RATE_LIMITED"
 
 
 def test_a_call_that_cannot_be_written_fails_alone(people, skill):
