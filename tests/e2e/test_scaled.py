@@ -51,6 +51,16 @@ def test_more_calls_may_sleep_than_there_are_connections(scaled, upstream):
     assert {ok(call.result())["status"] for call in waiting} == {"success"}
 
 
+def test_one_connection_for_each_process_is_enough(upstream):
+    with Server(env={"SKILLYARD_DATABASE_POOL": "1"}, scaled=True) as server:
+        do_the_main_job(server, upstream)
+        skill = server.live_skill(executor=upstream.executor([1]), policy={"concurrency_limit": 50})["skill"]
+        with ThreadPoolExecutor(16) as pool:
+            assert {ok(done)["status"] for done in pool.map(server.invoke, [skill] * 64)} == {"success"}
+        assert fetch_sign_in_page(server)
+        assert "Traceback" not in server.log
+
+
 def test_a_call_made_while_redis_is_down_runs_when_it_is_back(scaled, redis, upstream):
     skill = scaled.live_skill(executor=upstream.executor([1]))["skill"]
     redis.stop()

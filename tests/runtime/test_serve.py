@@ -109,6 +109,8 @@ def test_an_unwritable_folder_gets_one_line(own):
         ("SKILLYARD_EGRESS_ALLOW", "http://127.0.0.1:9000"),
         ("SKILLYARD_ENCRYPTION_KEYS", "short"),
         ("SKILLYARD_WORKER_THREADS", "0"),
+        ("SKILLYARD_SKILL_MEMORY_MB", "1GB"),
+        ("SKILLYARD_LOG_FORMAT", "xml"),
     ],
 )
 def test_a_wrong_variable_gets_one_line_that_names_it(own, name, value):

@@ -140,6 +140,11 @@ def test_an_admins_environment_can_be_imported(level, run, tmp_path, settings, m
     assert run("import extra\ndef run(context): return extra.VALUE") == 9
 
 
+def test_an_admin_can_allow_more_memory(level, run, settings):
+    settings.SKILL_MEMORY_MB = 1024
+    assert run("def run(context): return len(bytes(600 << 20))") == 600 << 20
+
+
 def test_memory_and_file_size_are_limited(level, run):
     with pytest.raises(Failure) as raised:
         run("def run(context): return len(bytearray(600 << 20))")
