@@ -141,7 +141,7 @@ def _copy(source: object, target: object, names: Sequence[str]) -> None:
 
 
 def _settle(result: CaseResult) -> None:
-    call = Call.objects.filter(pk__in=[result.call_id]).first()
+    call = Call.objects.filter(pk=result.call_id).first() if result.call_id else None
     if call and call.status == Status.PENDING:
         return
     if call:
