@@ -32,6 +32,9 @@ class Entry(NamedTuple):
 def write(entries: Sequence[Entry]) -> None:
     """All or none. Raises Failure past a limit, and IntegrityError for an idempotency key that is taken."""
     works, first = [entry.work for entry in entries], entries[0]
+    # A call that a skill makes runs in that skill's thread, and waits in no queue.
+    if first.work.call.parent_id is None:
+        limits.check_queue(len(works))
     # Inside a transaction, a key that is taken must not break it.
     with writing() if any(first.limits) or connection.in_atomic_block else nullcontext():
         limits.take_slots(first.version, len(works))

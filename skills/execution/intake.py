@@ -19,7 +19,7 @@ from skills.calls.models import Call, Source, Status, WorkingCopy
 from skills.core import jsontext, rows, sealing
 from skills.core.errors import Invalid
 from skills.core.redaction import Redactor
-from skills.execution import admission, breaker, limits, records, schemas, trials
+from skills.execution import admission, breaker, records, schemas, trials
 from skills.execution.answers import Answer, answer, stored
 from skills.execution.outlook import Outlook, outlook
 from skills.executors.base import MAX_DEPTH, Failure
@@ -89,7 +89,7 @@ class _Checked(NamedTuple):
 
 
 def accept(actor: Principal, request: Request) -> Ticket:
-    checked = _check(actor, request, outlook(), 0)
+    checked = _check(actor, request, outlook())
     return checked if isinstance(checked, Ticket) else _record(checked)
 
 
@@ -99,7 +99,7 @@ def accept_all(asked: Sequence[Asked]) -> list[Ticket | Exception]:
     groups: dict[Hashable, dict[int, _Checked]] = defaultdict(dict)
     try:
         for place, each in enumerate(asked):
-            checked = _or_error(partial(_check, *each, place - len(tickets)))
+            checked = _or_error(partial(_check, *each))
             if isinstance(checked, _Checked):
                 groups[checked.entry.limits][place] = checked
             else:
@@ -125,7 +125,7 @@ def _or_error(act: Callable[[], T]) -> T | Exception:
         return error
 
 
-def _check(actor: Principal, request: Request, now: Outlook, unwritten: int) -> Ticket | _Checked:
+def _check(actor: Principal, request: Request, now: Outlook) -> Ticket | _Checked:
     call = Call(
         skill_name=jsontext.storable(request.skill, 128),
         caller=actor,
@@ -157,8 +157,6 @@ def _check(actor: Principal, request: Request, now: Outlook, unwritten: int) -> 
             _note_query(call, request, schemas.redactor_for(version, arguments))
         if version.pk in now.troubled:
             _check_breaker(call, version)
-        if not request.ancestors:
-            limits.check_queue(unwritten)
         work.arguments = sealing.seal(arguments)
         return _Checked(admission.Entry(work, version, request.key), request, arguments)
     except Invalid as invalid:

@@ -22,14 +22,14 @@ class _Queue:
     counted_at = 0.0
 
 
-def check_queue(unwritten: int) -> None:
-    """`unwritten` calls have been let in, and wait for a commit that they share with this one."""
-    if _Queue.length >= settings.MAX_QUEUE or time.monotonic() - _Queue.counted_at > 1:
-        _Queue.length, _Queue.counted_at = queued().count() + unwritten, time.monotonic()
-    if _Queue.length >= settings.MAX_QUEUE:
+def check_queue(calls: int) -> None:
+    """It counts anew before it refuses, so a call that was never written costs no other its place."""
+    if _Queue.length + calls > settings.MAX_QUEUE or time.monotonic() - _Queue.counted_at > 1:
+        _Queue.length, _Queue.counted_at = queued().count(), time.monotonic()
+    if _Queue.length + calls > settings.MAX_QUEUE:
         message = "The gateway has too many calls waiting. Nothing was sent: try again shortly."
         raise Failure("QUEUE_FULL", message, sent=False, retry_after=5)
-    _Queue.length += 1
+    _Queue.length += calls
 
 
 def queued() -> QuerySet[WorkingCopy]:

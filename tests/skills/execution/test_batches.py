@@ -195,6 +195,21 @@ def test_a_batch_does_not_overfill_the_queue(people, skill, settings):
     assert [ticket.answer.http_status for ticket in tickets] == [202, 202, 202, 429, 429]
 
 
+def test_a_key_sent_twice_for_the_last_place_in_the_queue_is_replayed(people, skill, settings):
+    settings.MAX_QUEUE = 1
+    tickets = accept(people.agent, *[intake.Request(skill("echo"), idempotency_key="once")] * 2)
+    assert [ticket.answer.http_status for ticket in tickets] == [202, 202]
+    assert len(set(ids(tickets))) == 1
+
+
+def test_calls_past_their_rate_take_no_place_in_the_queue(people, skill, settings):
+    settings.MAX_QUEUE = 3
+    name, key = skill("echo"), keys.create_key(people.admin, people.agent, rate_limit=1)[0]
+    tickets = accept(people.agent, *[intake.Request(name, key=key)] * 4, *[intake.Request(name)] * 3)
+    codes = [ticket.answer.body.get("error_code") for ticket in tickets]
+    assert codes == [None, *["RATE_LIMITED"] * 3, None, None, "QUEUE_FULL"]
+
+
 def test_an_announcement_that_fails_costs_no_other_call_its_record(people, skill, upstream):
     names = skill("slow", upstream.held), skill("quick")
     call_ids = ids(accept(people.agent, *map(intake.Request, names)))
